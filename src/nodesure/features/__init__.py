@@ -1,0 +1,1 @@
+"""Table columns and graph structure as node inputs."""

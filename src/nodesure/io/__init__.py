@@ -1,0 +1,1 @@
+"""Readers, converters, data sets and the result folder."""

@@ -1,0 +1,1 @@
+"""How far each node's answer can be trusted."""
