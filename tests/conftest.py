@@ -1,0 +1,13 @@
+import os
+from pathlib import Path
+
+import pytest
+
+
+@pytest.fixture(scope="session")
+def data_dir():
+    """The folder of public graphs and files."""
+    folder = os.environ.get("NODESURE_DATA")
+    if not folder or not Path(folder).is_dir():
+        pytest.skip("NODESURE_DATA does not name a folder of public graphs")
+    return Path(folder)
