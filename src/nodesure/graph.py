@@ -1,19 +1,44 @@
 """The one graph type that every stage works on."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 import numpy as np
 import numpy.typing as npt
+import pandas as pd
 import scipy.sparse as sp
+
+Matrix = sp.csr_array | npt.NDArray[np.float32]
+Texts = npt.NDArray[np.object_]
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What was read, and what reading changed."""
+
+    source: str = ""
+    counts: dict[str, int] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+    attributes: tuple[str, ...] = ()  # named node attributes that were not taken as features
 
 
 @dataclass(frozen=True, eq=False)
 class Graph:
-    """An undirected, weighted graph with the user's ids as text."""
+    """An undirected, weighted graph with the user's ids as text.
 
-    ids: npt.NDArray[np.object_]
+    Readers sort the nodes: plain integers by value, then other text by code point.
+    """
+
+    ids: Texts
     adjacency: sp.csr_array  # float32, symmetric, sorted indices, empty diagonal
-    features: sp.csr_array | npt.NDArray[np.float32] | None = None
+    features: Matrix | None = None  # the numeric columns as read; NaN is a blank
+    feature_names: tuple[str, ...] | None = None  # None for a bare matrix
+    table: pd.DataFrame | None = None  # the other columns: text (None is a blank) and datetimes
+    rowless: npt.NDArray[np.bool_] | None = None  # nodes that the node table lacks: zero features
+    labels: Texts | None = None  # from the label column; None where unknown
+    caller_rows: npt.NDArray[np.intp] | None = None  # ids[caller_rows] is an object's own order
+    reading: Reading = field(default_factory=Reading)
 
     @property
     def n_nodes(self) -> int:
@@ -22,3 +47,29 @@ class Graph:
     @property
     def n_edges(self) -> int:
         return int(self.adjacency.nnz) // 2
+
+    @property
+    def weighted(self) -> bool:
+        return bool((self.adjacency.data != 1).any())
+
+    @property
+    def numeric_columns(self) -> tuple[str, ...]:
+        """A name for each column of `features`."""
+        width = 0 if self.features is None else self.features.shape[1]
+        return self.feature_names or tuple(f"feature {column}" for column in range(width))
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """The names of the numeric columns, then of the others."""
+        return (*self.numeric_columns, *(() if self.table is None else self.table.columns))
+
+    def rows_of(self, ids: Iterable[object]) -> npt.NDArray[np.intp]:
+        """The row of each id, or -1 where the graph has no such node."""
+        wanted = pd.Index([str(node) for node in ids], dtype=object)
+        return np.asarray(pd.Index(self.ids, dtype=object).get_indexer(wanted), dtype=np.intp)
+
+    def without_features(self) -> Self:
+        return replace(self, features=None, feature_names=None, table=None, rowless=None)
+
+    def with_notes(self, *notes: str) -> Self:
+        return replace(self, reading=replace(self.reading, notes=(*self.reading.notes, *notes)))

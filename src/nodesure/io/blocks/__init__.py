@@ -1,0 +1,1 @@
+"""Columns of one kind, put on a scale where distances between nodes mean something."""

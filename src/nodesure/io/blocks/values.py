@@ -1,0 +1,84 @@
+"""A graph's columns by name, in the form that a block needs, however they were typed."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+import scipy.sparse as sp
+
+from nodesure.graph import Graph, Matrix, Texts
+
+
+def dense(matrix: Matrix) -> np.ndarray:
+    return np.asarray(matrix.toarray() if isinstance(matrix, sp.csr_array) else matrix)
+
+
+def stored_by_values(matrix: Matrix) -> Matrix:
+    """float32; CSR if wide and mostly zero, else dense. Infinities become blanks."""
+    with np.errstate(over="ignore"):
+        if sp.issparse(matrix):
+            matrix = sp.csr_array(matrix, dtype=np.float32, copy=True)
+            matrix.sum_duplicates()
+            matrix.eliminate_zeros()
+            values = matrix.data
+        else:
+            matrix = values = np.array(matrix, dtype=np.float32, order="C")
+    values[np.isinf(values)] = np.nan
+    n_rows, width = matrix.shape
+    if width < 16 or np.count_nonzero(values) > 0.4 * n_rows * width:
+        return dense(matrix)
+    return compact(matrix)
+
+
+def compact(matrix: Matrix) -> sp.csr_array:
+    """CSR with the narrowest index type that fits."""
+    csr = sp.csr_array(matrix)
+    index = np.int32 if max(csr.nnz, *csr.shape) < 2**31 else np.int64
+    parts = (csr.data, csr.indices.astype(index, copy=False), csr.indptr.astype(index, copy=False))
+    return sp.csr_array(parts, shape=csr.shape)
+
+
+def side_by_side(parts: Sequence[Matrix]) -> Matrix:
+    if len(parts) == 1:
+        return parts[0]
+    if any(sp.issparse(part) for part in parts):
+        return sp.hstack([sp.csr_array(part) for part in parts], format="csr")
+    return np.hstack(parts)
+
+
+def numbers_of(graph: Graph, names: Sequence[str]) -> Matrix:
+    """The named columns as numbers, dates as days. A column that the graph lacks is blank."""
+    places = pd.Index(graph.numeric_columns).get_indexer(pd.Index(names))
+    found = places >= 0
+    if graph.features is not None and found.all():
+        return graph.features[:, places]
+    absent = np.flatnonzero(~found)
+    if isinstance(graph.features, sp.csr_array) and len(absent) > 256:
+        others = sp.csr_array((graph.n_nodes, len(absent)), dtype=np.float32)
+    else:
+        others = np.column_stack([_from_table(graph, names[column]) for column in absent])
+    if graph.features is None:
+        return others
+    joined = side_by_side([graph.features[:, places[found]], others])
+    return joined[:, np.argsort(np.concatenate([np.flatnonzero(found), absent]))]
+
+
+def _from_table(graph: Graph, name: str) -> np.ndarray:
+    if graph.table is None or name not in graph.table:
+        return np.full(graph.n_nodes, np.nan, dtype=np.float32)
+    column = graph.table[name]
+    if column.dtype.kind == "M":
+        column = (column - pd.Timestamp("2020-01-01")) / pd.Timedelta(days=1)
+    return np.asarray(pd.to_numeric(column, errors="coerce"), dtype=np.float32)
+
+
+def text_of(graph: Graph, name: str) -> Texts:
+    """The named column as text, None where blank or absent."""
+    if graph.table is not None and name in graph.table:
+        column = graph.table[name]
+        return np.where(column.isna(), np.array(None), column.astype(str).to_numpy(dtype=object))
+    numbers = dense(numbers_of(graph, [name]))[:, 0]
+    blank = np.isnan(numbers) if graph.rowless is None else np.isnan(numbers) | graph.rowless
+    distinct, codes = np.unique(numbers, return_inverse=True)
+    spelled = [np.format_float_positional(number, trim="-") for number in distinct]
+    return np.where(blank, np.array(None), np.array(spelled, dtype=object)[codes])
