@@ -1,0 +1,119 @@
+"""Sparse matrices in torch, and the normalised adjacency that spreads values over edges."""
+
+import warnings
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+import scipy.sparse as sp
+import torch
+from torch import Tensor
+
+from nodesure.maths.precision import fast_products
+
+CPU = torch.device("cpu")
+
+
+def csr_tensor(starts: Tensor, columns: Tensor, values: Tensor, shape: tuple[int, int]) -> Tensor:
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", message="Sparse (CSR tensor|invariant)")
+        return torch.sparse_csr_tensor(starts, columns, values, shape, check_invariants=False)
+
+
+def to_torch_csr(matrix: sp.sparray, device: torch.device = CPU) -> Tensor:
+    """A float32 copy with 32-bit indices where they fit, which the kernels use unconverted."""
+    matrix = sp.csr_array(matrix)
+    index = torch.int32 if max(matrix.nnz, *matrix.shape) < 2**31 else torch.int64
+    return csr_tensor(
+        torch.tensor(matrix.indptr, dtype=index, device=device),
+        torch.tensor(matrix.indices, dtype=index, device=device),
+        torch.tensor(matrix.data, dtype=torch.float32, device=device),
+        matrix.shape,
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class SparseMatrix:
+    """A constant matrix. `self @ dense` is differentiable in `dense`, as cheaply as it is made."""
+
+    csr: Tensor
+    symmetric: bool = False
+
+    @classmethod
+    def from_scipy(
+        cls, matrix: sp.sparray, device: torch.device = CPU, symmetric: bool = False
+    ) -> "SparseMatrix":
+        return cls(to_torch_csr(matrix, device), symmetric)
+
+    @property
+    def shape(self) -> torch.Size:
+        return self.csr.shape
+
+    @cached_property
+    def transposed(self) -> Tensor:
+        if self.symmetric:
+            return self.csr
+        # SciPy transposes in linear time; torch sorts.
+        parts = (self.csr.values(), self.csr.col_indices(), self.csr.crow_indices())
+        matrix = sp.csr_array(tuple(part.cpu().numpy() for part in parts), shape=self.shape)
+        return to_torch_csr(matrix.T, self.csr.device).to(self.csr.dtype)
+
+    def __matmul__(self, dense: Tensor) -> Tensor:
+        dense = dense.to(self.csr.dtype)
+        product: Tensor = _SparseProduct.apply(self, dense)  # type: ignore[no-untyped-call]
+        return product
+
+
+def _product(csr: Tensor, dense: Tensor) -> Tensor:
+    # `csr @ dense` would first fill the result with zeros and then copy it.
+    result = dense.new_empty(csr.shape[0], dense.shape[1])
+    with fast_products(dense.device, enabled=False):
+        return torch.addmm(result, csr, dense.contiguous(), beta=0, out=result)
+
+
+class _SparseProduct(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, matrix: SparseMatrix, dense: Tensor) -> Tensor:
+        ctx.matrix = matrix
+        return _product(matrix.csr, dense)
+
+    @staticmethod
+    def backward(ctx: Any, upstream: Tensor) -> tuple[None, Tensor]:
+        return None, _product(ctx.matrix.transposed, upstream)
+
+
+def as_inputs(
+    matrix: sp.sparray | npt.NDArray[np.floating], device: torch.device = CPU
+) -> SparseMatrix | Tensor:
+    """A float32 matrix for the left side of a layer's product; a sparse one stays sparse."""
+    if isinstance(matrix, np.ndarray):
+        return torch.tensor(np.ascontiguousarray(matrix), dtype=torch.float32, device=device)
+    return SparseMatrix.from_scipy(matrix, device)
+
+
+def mean_weight(adjacency: sp.csr_array) -> float:
+    """The unit of the edge weights: 1 for an unweighted graph, or one without edges."""
+    return float(adjacency.data.mean(dtype=np.float64)) if adjacency.nnz else 1.0
+
+
+def with_self_loops(adjacency: sp.csr_array, weight: float = 1.0) -> sp.csr_array:
+    return adjacency + weight * sp.eye_array(adjacency.shape[0], dtype=np.float32, format="csr")
+
+
+def normalised(starts: Tensor, columns: Tensor, weights: Tensor) -> SparseMatrix:
+    """D^-1/2 A D^-1/2 for the symmetric A with these CSR parts. An empty row stays empty."""
+    size = len(starts) - 1
+    matrix = csr_tensor(starts, columns, weights, (size, size))
+    scales = _product(matrix, weights.new_ones(size, 1))[:, 0].rsqrt_().nan_to_num_(posinf=0)
+    values = weights * scales.index_select(0, columns) * scales.repeat_interleave(starts.diff())
+    return SparseMatrix(csr_tensor(starts, columns, values, (size, size)), symmetric=True)
+
+
+def normalised_adjacency(
+    adjacency: sp.csr_array, device: torch.device = CPU, self_loop: float = 1.0
+) -> SparseMatrix:
+    """A graph convolution's operator: the weighted adjacency with self-loops, normalised."""
+    looped = to_torch_csr(with_self_loops(adjacency, self_loop), device)
+    return normalised(looped.crow_indices(), looped.col_indices(), looped.values())
