@@ -1,0 +1,120 @@
+"""The options that say how to read a graph, and the account of what was read."""
+
+import functools
+import inspect
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from nodesure.io.wording import counted, listed
+
+if TYPE_CHECKING:
+    from nodesure.graph import Graph
+
+GraphArgument = Annotated[
+    str, typer.Argument(metavar="GRAPH", help="A graph file, or a data set's name such as digits.")
+]
+
+
+def _option(flag: str, help: str, metavar: str | None = None) -> Any:
+    return typer.Option(
+        flag, help=help, metavar=metavar, rich_help_panel="Reading", show_default=False
+    )
+
+
+def _column(flag: str, help: str) -> Any:
+    return _option(flag, help, "COLUMN")
+
+
+@dataclass(frozen=True)
+class ReadingOptions:
+    """`read_graph`'s arguments, as options."""
+
+    nodes: Annotated[Path | None, _option("--nodes", "An id column and features.", "TABLE")] = None
+    source: Annotated[str | None, _column("--source", "One end: a name, or a position.")] = None
+    target: Annotated[str | None, _column("--target", "The edges' other end.")] = None
+    weight: Annotated[str | None, _column("--weight", "The edges' weights, or none.")] = None
+    id: Annotated[str | None, _column("--id", "The nodes' ids.")] = None
+    ignore: Annotated[list[str] | None, _column("--ignore", "Leave out these columns.")] = None
+    features: Annotated[
+        list[str] | None,
+        _column("--features", "Use only these columns or node attributes, or all."),
+    ] = None
+    no_features: Annotated[bool, _option("--no-features", "Use the edges alone.")] = False
+    label_column: Annotated[
+        str | None, _column("--label-column", "Take labels from this column of the nodes.")
+    ] = None
+    bipartite: Annotated[
+        bool, _option("--bipartite", "Sources and targets are different kinds of node.")
+    ] = False
+    knn: Annotated[
+        int | None, _option("--knn", "GRAPH is a feature table: link rows to their K nearest.", "K")
+    ] = None
+    header: Annotated[
+        bool | None, _option("--header/--no-header", "Whether GRAPH's first row names its columns.")
+    ] = None
+    layout: Annotated[
+        str | None, _option("--layout", "What GRAPH's rows are: edges, adjlist or matrix.", "NAME")
+    ] = None
+
+    def read(self, graph: str) -> "Graph":
+        from nodesure.io.read import read_graph
+
+        return read_graph(graph, **vars(self))
+
+
+def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Show Typer the fields of ReadingOptions in place of the command's `reading` parameter."""
+    names = [field.name for field in fields(ReadingOptions)]
+
+    @functools.wraps(command)
+    def wrapper(**arguments: Any) -> None:
+        reading = ReadingOptions(**{name: arguments.pop(name) for name in names})
+        command(**arguments, reading=reading)
+
+    parameters = {
+        **inspect.signature(command, eval_str=True).parameters,
+        **inspect.signature(ReadingOptions).parameters,
+    }
+    del parameters["reading"]
+    keywords = [each.replace(kind=each.KEYWORD_ONLY) for each in parameters.values()]
+    wrapper.__dict__["__signature__"] = inspect.Signature(keywords)
+    wrapper.__annotations__ = {each.name: each.annotation for each in keywords}
+    return wrapper
+
+
+def show_reading(
+    graph: "Graph", columns: Mapping[str, str] | None = None, console: Console | None = None
+) -> None:
+    """Print what was read, to standard error by default. `columns` is from `describe_columns`."""
+    from nodesure.features.columns import describe_columns
+
+    console = console or Console(stderr=True)
+    edges = counted(graph.n_edges, "weighted edge" if graph.weighted else "edge")
+    features = counted(len(graph.columns), "feature column") if graph.columns else "no features"
+    headline = (
+        f"Read {graph.reading.source}: {counted(graph.n_nodes, 'node')}, {edges}, {features}."
+    )
+    console.print(_plain(headline, "bold"), soft_wrap=True)
+    for note in graph.reading.notes:
+        console.print(_plain(f"  {note}"), soft_wrap=True)
+    alike = defaultdict(list)
+    for name, reading in (describe_columns(graph) if columns is None else columns).items():
+        alike[reading].append(name)
+    table = Table("Columns", "Read as", box=None, padding=(0, 0, 0, 2))
+    for reading, names in alike.items():
+        table.add_row(_plain(listed(names, 12 if len(names) <= 12 else 3)), _plain(reading))
+    if alike:
+        console.print(table)
+
+
+def _plain(text: str, style: str = "") -> Text:
+    """The user's text as neither markup nor terminal codes."""
+    return Text("".join(c if c.isprintable() else ascii(c)[1:-1] for c in text), style)

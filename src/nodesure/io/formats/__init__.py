@@ -1,0 +1,1 @@
+"""Graph formats other than a plain table."""

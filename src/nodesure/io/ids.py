@@ -1,0 +1,137 @@
+"""Node ids: always text, numbered once, and sorted in one way."""
+
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from nodesure.errors import InputError
+from nodesure.io.options import Log
+from nodesure.io.tables.cells import as_text, without_zero_fraction
+from nodesure.io.tables.table import Table
+from nodesure.io.wording import quoted
+
+
+def row_numbers(count: int, first: int = 0) -> pa.Array:
+    return pa.array(np.arange(first, first + count)).cast(pa.string())
+
+
+def distinct_ids(name: str, nodes: Iterable[object]) -> pa.Array:
+    ids = pd.Index([str(node) for node in nodes], dtype=object)
+    if ids.has_duplicates:
+        raise InputError(
+            f"{name}: two nodes have the id {quoted(ids[ids.duplicated()][0])}. "
+            "Ids are compared as text; give each node its own."
+        )
+    return pa.array(ids.to_numpy(), pa.string())
+
+
+def bipartite_ids(sources: pa.Array, targets: pa.Array, log: Log) -> pa.Array:
+    """Both sides end to end. They keep their ids unless they share one."""
+    if pc.any(pc.is_in(sources, value_set=targets)).as_py():
+        log.note("The two sides share ids, so nodes are named 'source:ID' and 'target:ID'.")
+        sources = pc.binary_join_element_wise("source:", sources, "")
+        targets = pc.binary_join_element_wise("target:", targets, "")
+    return pa.concat_arrays([sources, targets])
+
+
+def number_nodes(
+    table: Table, columns: Sequence[int], log: Log
+) -> tuple[pa.Array, list[np.ndarray]]:
+    """The distinct ids in these columns, and each cell as a row of them. Blanks are refused."""
+    integers = [_plain_integers(table.columns[column]) for column in columns]
+    if table.n_rows and all(each is not None for each in integers):
+        return _number_integers([each for each in integers if each is not None])
+    spellings, codes = [], []
+    for column in columns:
+        encoded = pc.dictionary_encode(table.columns[column], "encode").combine_chunks()
+        codes.append(encoded.indices.to_numpy())
+        spellings.append(_clean_ids(table, column, encoded.dictionary, codes[-1], log))
+    merged = pc.dictionary_encode(pa.concat_arrays(spellings))
+    rows = np.split(merged.indices.to_numpy(), np.cumsum([len(each) for each in spellings]))
+    return merged.dictionary, [rows[at][code] for at, code in enumerate(codes)]
+
+
+def _plain_integers(column: pa.ChunkedArray | pa.Array) -> np.ndarray | None:
+    """The ids as numbers, if spelling the numbers gives the ids back: so never for `007`."""
+    is_text = pa.types.is_string(column.type)
+    if column.null_count or not (is_text or pa.types.is_integer(column.type)):
+        return None
+    try:
+        column[:100].cast(pa.int64())  # a cast that fails on every cell is slow
+        numbers: np.ndarray = column.cast(pa.int64()).to_numpy()
+    except pa.ArrowInvalid:
+        return None
+    if not is_text or not len(numbers):
+        return numbers
+    # Arrow also accepts 007, 0x7 and -0. They sort before "1", as only 0 and negatives should.
+    suspects = pc.unique(column.filter(pc.less(column, "1")))
+    return numbers if suspects.equals(suspects.cast(pa.int64()).cast(pa.string())) else None
+
+
+def _number_integers(columns: list[np.ndarray]) -> tuple[pa.Array, list[np.ndarray]]:
+    low, high = min(each.min() for each in columns), max(each.max() for each in columns)
+    if low < 0 or high > 16 * len(columns[0]) + 2**16:
+        codes, numbers = pd.factorize(np.concatenate(columns))
+        return pa.array(numbers).cast(pa.string()), np.split(codes, len(columns))
+    present = np.zeros(high + 1, dtype=bool)
+    for each in columns:
+        present[each] = True
+    numbers = np.flatnonzero(present)
+    if len(numbers) <= high:
+        rows = np.cumsum(present, dtype=np.int32) - 1
+        columns = [rows[each] for each in columns]
+    return pa.array(numbers).cast(pa.string()), columns
+
+
+def _clean_ids(table: Table, column: int, cells: pa.Array, codes: np.ndarray, log: Log) -> pa.Array:
+    ids = as_text(cells, typed=table.from_text)
+    blank = pc.equal(ids.fill_null(""), "").to_numpy(zero_copy_only=False)
+    if blank.any():
+        raise InputError(
+            f"{table.place(int(np.argmax(blank[codes])))}: {table.title(column)} has no node id. "
+            "Fill it in, or remove the row."
+        )
+    whole = without_zero_fraction(ids) if table.from_text else ids
+    if whole is not ids:
+        log.note(
+            f"Every id in {table.title(column)} is a whole number written with a fraction, so "
+            f"{quoted(ids[0])} is read as {quoted(whole[0])}."
+        )
+    return whole
+
+
+def canonical_order(ids: pa.Array) -> np.ndarray:
+    """The order that puts plain integers first, by value, and then other text by code point."""
+    numbers = _plain_integers(ids)
+    if numbers is not None:
+        return np.argsort(numbers, kind="stable")
+    is_number = pc.match_substring_regex(ids, r"^(0|-?[1-9][0-9]*)$").to_numpy(False)
+    numeric, other = np.flatnonzero(is_number), np.flatnonzero(~is_number)
+    digits = ids.take(numeric).to_pylist()
+    values = np.array([int(text[:4000]) for text in digits], dtype=object)
+    by_text = pc.sort_indices(ids.take(other)).to_numpy()
+    return np.concatenate([numeric[np.argsort(values, kind="stable")], other[by_text]])
+
+
+def find_rows(wanted: pa.Array, ids: pa.Array) -> np.ndarray:
+    """The row in `ids` of each of `wanted` (which are distinct), or -1.
+
+    Ids left over on both sides still meet if they differ only in how accents are stored.
+    """
+    rows = np.array(pc.index_in(wanted, value_set=ids).fill_null(-1), dtype=np.intp)
+    lost = np.flatnonzero(rows < 0)
+    lost = lost[~pc.string_is_ascii(wanted.take(lost)).to_numpy(zero_copy_only=False)]
+    if len(lost):
+        is_free = ~pc.string_is_ascii(ids).to_numpy(zero_copy_only=False)
+        is_free[rows[rows >= 0]] = False
+        free = {_composed(ids[row]): row for row in np.flatnonzero(is_free)}
+        rows[lost] = [free.pop(_composed(wanted[row]), -1) for row in lost]
+    return rows
+
+
+def _composed(node: pa.Scalar) -> str:
+    return unicodedata.normalize("NFC", node.as_py()).replace("\xa0", " ")

@@ -1,0 +1,94 @@
+"""What the user asks of reading, and the log of what reading did."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from nodesure.errors import InputError
+from nodesure.io.wording import listed, quoted
+
+LAYOUTS = ("edges", "adjlist", "matrix")
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """A column is given by its name or by its position, counted from 1."""
+
+    source: str | None = None
+    target: str | None = None
+    weight: str | None = None  # "none" reads the graph as unweighted
+    id: str | None = None
+    ignore: tuple[str, ...] = ()
+    features: tuple[str, ...] = ()  # only these; "all" takes every named node attribute
+    no_features: bool = False
+    label_column: str | None = None
+    bipartite: bool = False
+    knn: int | None = None
+    header: bool | None = None  # of the graph file; None decides from its values
+    layout: str | None = None  # of a plain text graph; None decides from its shape
+
+    def __post_init__(self) -> None:
+        if self.layout not in (None, *LAYOUTS):
+            raise InputError(f"--layout is one of {listed(LAYOUTS)}, not {quoted(self.layout)}.")
+        if self.knn is not None and self.knn < 1:
+            raise InputError("--knn is the number of neighbours per node: give 1 or more.")
+        if self.knn and (self.source or self.target or self.weight or self.bipartite):
+            raise InputError(
+                "--knn makes the edges from features, so it cannot be combined with --source, "
+                "--target, --weight or --bipartite."
+            )
+        if self.no_features and self.features:
+            raise InputError("--features and --no-features contradict each other: give one.")
+
+    @property
+    def unweighted(self) -> bool:
+        return self.weight is not None and self.weight.lower() == "none"
+
+
+@dataclass
+class Log:
+    notes: list[str] = field(default_factory=list)
+    counts: dict[str, int] = field(default_factory=dict)
+    offered: list[str] = field(default_factory=list)  # the columns that options could have named
+    matched: set[str] = field(default_factory=set)  # the option values that named one
+
+    def note(self, sentence: str) -> None:
+        self.notes.append(sentence)
+
+    def count(self, name: str, count: int, sentence: str) -> None:
+        self.counts[name] = int(count)
+        if count:
+            self.note(sentence)
+
+    def choose(self, names: Sequence[str], wanted: Sequence[str]) -> list[int]:
+        """The columns that `wanted` names. Each item may be several, joined by commas."""
+        chosen = []
+        for item in wanted:
+            for part in [item] if item in names else item.split(","):
+                column = find_column(names, part)
+                if column is not None:
+                    chosen.append(column)
+                    self.matched.add(part)
+        return chosen
+
+    def require_matched(self, option: str, wanted: Sequence[str]) -> None:
+        for item in wanted:
+            for part in [] if item in self.matched else item.split(","):
+                if part not in self.matched:
+                    names = [name for name in dict.fromkeys(self.offered) if name]
+                    remedy = f"Choose from {listed(names, 12)}."
+                    raise InputError(
+                        f"{option} {quoted(part)}: there is no such column. "
+                        f"{remedy if names else 'Give a node table with --nodes.'}"
+                    )
+
+
+def find_column(names: Sequence[str], wanted: str) -> int | None:
+    """By exact name, else in any letter case, else by position (from 1; -1 is the last)."""
+    if wanted in names:
+        return names.index(wanted)
+    folded, wanted = [name.casefold() for name in names], wanted.strip().casefold()
+    if wanted in folded:
+        return folded.index(wanted)
+    if wanted.removeprefix("-").isdecimal() and 0 < abs(int(wanted)) <= len(names):
+        return int(wanted) - 1 if int(wanted) > 0 else len(names) + int(wanted)
+    return None

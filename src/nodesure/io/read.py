@@ -1,0 +1,264 @@
+"""One way in for every kind of graph input."""
+
+import io
+import os
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import scipy.sparse as sp
+
+from nodesure.errors import InputError
+from nodesure.graph import Graph, Reading
+from nodesure.io.assemble import assemble, without_columns
+from nodesure.io.blocks.balance import Blocks
+from nodesure.io.blocks.values import compact, text_of
+from nodesure.io.datasets import dataset_arrays, is_dataset
+from nodesure.io.files import File, open_file, parsing
+from nodesure.io.formats import matrices
+from nodesure.io.formats.text_graphs import text_graph
+from nodesure.io.ids import row_numbers
+from nodesure.io.limits import check_declared_nodes
+from nodesure.io.neighbours import neighbour_graph
+from nodesure.io.objects import as_array, library_of, object_graph
+from nodesure.io.options import Log, ReadOptions
+from nodesure.io.raw import NodeRows, RawGraph, node_matrix
+from nodesure.io.tables.nodes import node_columns, read_node_table
+from nodesure.io.tables.shapes import table_graph
+from nodesure.io.tables.sources import EDGE_SHEETS, NODE_SHEETS, TABLE_KINDS, file_table
+from nodesure.io.tables.table import frame_table
+from nodesure.io.wording import counted, listed
+
+Column = str | int
+_NO_EDGES = np.empty(0, dtype=np.intp)
+
+
+def read_graph(
+    graph: Any,
+    nodes: Any = None,
+    *,
+    source: Column | None = None,
+    target: Column | None = None,
+    weight: Column | None = None,
+    id: Column | None = None,
+    ignore: Column | Iterable[Column] = (),
+    features: Column | Iterable[Column] = (),
+    no_features: bool = False,
+    label_column: Column | None = None,
+    bipartite: bool = False,
+    knn: int | None = None,
+    header: bool | None = None,
+    layout: str | None = None,
+) -> Graph:
+    """Read a file, a data set by name, or another library's object, which is left unchanged.
+
+    `nodes` is a table with an id column (a path or a DataFrame), or a matrix with a row per node.
+    The keywords are the command line's options. A column is a name, or a position counted from 1.
+    What reading changed is in the result's `reading`.
+    """
+    options = ReadOptions(
+        source=_one(source),
+        target=_one(target),
+        weight=_one(weight),
+        id=_one(id),
+        ignore=_several(ignore),
+        features=_several(features),
+        no_features=no_features,
+        label_column=_one(label_column),
+        bipartite=bipartite,
+        knn=knn,
+        header=header,
+        layout=layout,
+    )
+    if (
+        isinstance(graph, Graph)
+        and nodes is None
+        and options == ReadOptions(no_features=no_features)
+    ):
+        return graph.without_features() if no_features else graph
+    try:
+        return _read(graph, nodes, options)
+    except MemoryError as error:
+        name = graph if _is_path(graph) else "The graph"
+        raise InputError(f"{name} does not fit in the memory that is free.") from error
+
+
+def _one(column: Column | None) -> str | None:
+    return None if column is None else str(column)
+
+
+def _several(columns: Column | Iterable[Column] | None) -> tuple[str, ...]:
+    if isinstance(columns, str | int):
+        return (str(columns),)
+    if getattr(columns, "ndim", 1) != 1:
+        raise InputError("`features` and `ignore` name columns. Pass a feature matrix as `nodes`.")
+    return () if columns is None else tuple(map(str, columns))
+
+
+def _is_path(source: object) -> bool:
+    return isinstance(source, str | os.PathLike)
+
+
+def _read(source: Any, nodes: Any, options: ReadOptions) -> Graph:
+    log = Log()
+    raw = _raw_graph(source, options, log)
+    has_order = raw.numbered or library_of(source) is not None
+    outer = None if nodes is None else _node_rows(nodes, raw, has_order, options, log)
+    graph = assemble(raw, _inner_rows(raw, outer, options, log), outer, log)
+    graph = _apply_choices(graph, options, log)
+    if options.knn:
+        graph = _link_neighbours(raw.name, graph, options.knn, log)
+    if not graph.n_edges:
+        raise InputError(
+            f"{raw.name} has no edge between two different nodes. Check --source and --target, "
+            "or add --knn K to link nodes by their features."
+        )
+    n_isolated = int(np.count_nonzero(np.diff(graph.adjacency.indptr) == 0))
+    log.count("isolated_nodes", n_isolated, f"Kept {counted(n_isolated, 'node')} without edges.")
+    used = {*graph.columns, options.label_column}
+    unused = [name for name in raw.attributes.names if name not in used] if raw.attributes else []
+    if unused and not options.no_features:
+        log.note(f"Node attributes are features only through --features: {listed(unused, 12)}.")
+    graph = graph.without_features() if options.no_features else graph
+    caller_rows = graph.caller_rows if has_order and not _is_path(source) else None
+    if isinstance(source, Graph) and source.caller_rows is not None:
+        caller_rows = graph.rows_of(source.ids[source.caller_rows])
+    reading = Reading(raw.name, log.counts, tuple(dict.fromkeys(log.notes)), tuple(unused))
+    return replace(graph, reading=reading, caller_rows=caller_rows)
+
+
+def _raw_graph(source: Any, options: ReadOptions, log: Log) -> RawGraph:
+    if _is_path(source):
+        path = Path(source).expanduser()
+        if isinstance(source, str) and not os.path.isfile(path) and is_dataset(source):  # noqa: PTH113
+            return matrices.arrays_graph(source, dataset_arrays(source), options, log)
+        is_result = os.path.isfile(path / "graph.npz")  # noqa: PTH113
+        source = open_file(path / "graph.npz" if is_result else source)
+        if source.kind == "hdf5":
+            source = _annotated_file(source)
+    if options.knn and library_of(source) in (None, "torch") and not isinstance(source, Graph):
+        return _points(source, options, log)
+    if not isinstance(source, File):
+        return object_graph(source, options, log)
+    if source.kind == "text":
+        return text_graph(source, options, log)
+    if source.kind in TABLE_KINDS:
+        return table_graph(file_table(source, log, EDGE_SHEETS), options, log)
+    return matrices.arrays_graph(source.name, matrices.load_arrays(source), options, log)
+
+
+def _annotated_file(file: File) -> Any:
+    with parsing(file.name, "AnnData, which needs the anndata package"):
+        import anndata
+
+        return anndata.read_h5ad(io.BytesIO(file.data))
+
+
+def _points(source: Any, options: ReadOptions, log: Log) -> RawGraph:
+    """Nodes with features and no edges yet."""
+    name = source.name if isinstance(source, File) else f"the {type(source).__name__}"
+    matrix = _feature_matrix(source)
+    if matrix is None:
+        rows = _node_table(source, None, options, log)
+    else:
+        check_declared_nodes(name, matrix.shape[0], matrix.size)
+        rows = node_matrix(name, matrix, row_numbers(matrix.shape[0]))
+    return RawGraph(name, rows.ids, _NO_EDGES, _NO_EDGES, own=rows, numbered=matrix is not None)
+
+
+def _feature_matrix(source: Any) -> Any:
+    """The bare matrix that `source` holds, or None if it is a table."""
+    if isinstance(source, pd.DataFrame | pd.Series):
+        return None
+    if not isinstance(source, File):
+        matrix = as_array(source)
+        return matrix if sp.issparse(matrix) else np.atleast_1d(np.asarray(matrix))
+    if source.kind in matrices.ARRAY_KINDS:
+        return matrices.feature_array(source.name, matrices.load_arrays(source))
+    if matrices.MATRIX_MARKET.match(source.data):
+        return matrices.matrix_market(source.name, source.data)
+    return None
+
+
+def _node_table(source: Any, ids: pa.Array | None, options: ReadOptions, log: Log) -> NodeRows:
+    if isinstance(source, File):
+        return read_node_table(file_table(source, log, NODE_SHEETS), ids, options, log)
+    return read_node_table(frame_table("the node table", pd.DataFrame(source)), ids, options, log)
+
+
+def _node_rows(
+    nodes: Any, raw: RawGraph, has_order: bool, options: ReadOptions, log: Log
+) -> NodeRows:
+    nodes = open_file(nodes) if _is_path(nodes) else nodes
+    matrix = _feature_matrix(nodes)
+    if matrix is None:
+        return _node_table(nodes, raw.ids, options, log)
+    name = nodes.name if isinstance(nodes, File) else "the node matrix"
+    if has_order or (raw.is_matrix and raw.own is not None):
+        return node_matrix(name, matrix, raw.ids)
+    check_declared_nodes(name, matrix.shape[0], matrix.size)
+    ids = row_numbers(matrix.shape[0])
+    if not set(raw.ids.to_pylist()) <= set(ids.to_pylist()):
+        raise InputError(
+            f"{name} has no ids, so its rows stand for the nodes 0 to {len(ids) - 1:,}, but the "
+            "graph has other ids. Give a table with an id column."
+        )
+    return node_matrix(name, matrix, ids)
+
+
+def _inner_rows(
+    raw: RawGraph, outer: NodeRows | None, options: ReadOptions, log: Log
+) -> list[NodeRows]:
+    """The features that the graph's own source gives."""
+    inner = [] if raw.own is None else [raw.own]
+    if raw.own and raw.own.has_features and outer and outer.has_features:
+        log.note(f"The node table's features replace those in {raw.name}.")
+        inner = [NodeRows(raw.ids, labels=raw.own.labels)]
+    if raw.attributes is not None:
+        asked = options if options.features else replace(options, no_features=True, knn=None)
+        inner.append(node_columns(raw.attributes, raw.ids, asked, log))
+    return inner
+
+
+def _apply_choices(graph: Graph, options: ReadOptions, log: Log) -> Graph:
+    """Tables have made these choices as they were read; matrices and saved graphs have not."""
+    names = graph.columns
+    log.offered += names
+
+    def pending(wanted: Iterable[str]) -> set[str]:
+        parts = [part for item in wanted if item not in log.matched for part in item.split(",")]
+        return {names[at] for at in log.choose(names, [p for p in parts if p not in log.matched])}
+
+    labels = () if options.label_column is None else (options.label_column,)
+    dropped = pending(labels)
+    if dropped:
+        graph = replace(graph, labels=text_of(graph, min(dropped)))
+    dropped |= pending(options.ignore)
+    wanted = () if options.features == ("all",) else options.features
+    if chosen := pending(wanted):
+        dropped |= set(names) - chosen - log.matched
+    log.require_matched("--label-column", labels)
+    log.require_matched("--ignore", options.ignore)
+    log.require_matched("--features", wanted)
+    return without_columns(graph, dropped) if dropped else graph
+
+
+def _link_neighbours(name: str, graph: Graph, k: int, log: Log) -> Graph:
+    blocks = Blocks.fit(graph)
+    if not blocks.blocks:
+        raise InputError(f"--knn needs features that vary, and {name} has none.")
+    listed_rows = (
+        np.arange(graph.n_nodes) if graph.rowless is None else np.flatnonzero(~graph.rowless)
+    )
+    if k >= len(listed_rows):
+        raise InputError(f"--knn {k} needs more than {k} nodes; {name} has {len(listed_rows)}.")
+    links = neighbour_graph(blocks.transform(graph)[listed_rows], k).tocoo()
+    ends = (listed_rows[links.row], listed_rows[links.col])
+    log.note(f"Linked each node to its {counted(k, 'nearest neighbour')} by features.")
+    return replace(
+        graph, adjacency=compact(sp.coo_array((links.data, ends), graph.adjacency.shape))
+    )

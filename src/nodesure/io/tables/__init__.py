@@ -1,0 +1,1 @@
+"""Tables of edges and of nodes, from text, spreadsheets, Parquet and pandas."""

@@ -1,0 +1,153 @@
+"""A table with a row per edge."""
+
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from nodesure.errors import InputError
+from nodesure.io.ids import bipartite_ids, number_nodes
+from nodesure.io.options import Log, ReadOptions
+from nodesure.io.raw import RawGraph
+from nodesure.io.tables.cells import as_text, holds_dates, holds_numbers, read_numbers
+from nodesure.io.tables.table import Table
+from nodesure.io.tables.vocabulary import (
+    id_rank,
+    is_placeholder,
+    is_row_counter,
+    is_time_name,
+    named_ends,
+    weight_rank,
+)
+from nodesure.io.tables.weights import read_weights
+from nodesure.io.wording import listed
+
+SAMPLE_ROWS = 20_000
+_CYTOSCAPE_EDGE = r"^(?P<source>.+?) \([^()]+\) (?P<target>.+)$"
+
+
+def edge_table_graph(
+    table: Table, options: ReadOptions, log: Log, optional_weights: bool = False
+) -> RawGraph:
+    if not table.n_rows:
+        raise InputError(f"{table.name} has a header but no edges. Check the export.")
+    table = _with_cytoscape_ends(table)
+    ends = _end_columns(table, options, log)
+    if table.header is None:
+        _refuse_uneven_rows(table)
+    if len(table.columns) > 2 + (not table.from_text):
+        log.note(f"Edges run from {table.title(ends[0])} to {table.title(ends[1])}.")
+    if options.bipartite:
+        (left, (sources,)), (right, (targets,)) = (number_nodes(table, [at], log) for at in ends)
+        ids, targets = bipartite_ids(left, right, log), targets + len(left)
+    else:
+        ids, (sources, targets) = number_nodes(table, ends, log)
+    weights = read_weights(table, ends, options, log, optional_weights)
+    return RawGraph(table.name, ids, sources, targets, weights, table.place)
+
+
+def _with_cytoscape_ends(table: Table) -> Table:
+    """Cytoscape's edge table has no end columns, only names such as `A (interacts with) B`."""
+    header = list(table.header or ())
+    name = next((name for name in ("shared name", "name") if name in header), None)
+    if name is None or "interaction" not in header or named_ends(header):
+        return table
+    ends = pc.extract_regex(table.columns[header.index(name)], _CYTOSCAPE_EDGE)
+    columns = [*table.columns, *ends.flatten()]
+    return replace(table, columns=columns, header=[*header, "source", "target"])
+
+
+def _refuse_uneven_rows(table: Table) -> None:
+    """Without a header, a name that holds the separator would shift the cells after it."""
+    if not table.from_text or not table.columns[-1].null_count:
+        return
+    widths = sum(column.is_valid().to_numpy().astype(int) for column in table.columns)
+    usual = np.bincount(widths).argmax()
+    row = int(np.argmax(widths != usual))
+    raise InputError(
+        f"{table.place(row)} has {np.asarray(widths)[row]} cells where most lines have {usual}. "
+        "Correct it, put quotes around names that hold the separator, or add --layout adjlist "
+        "if each line is a node and its neighbours."
+    )
+
+
+def _end_columns(table: Table, options: ReadOptions, log: Log) -> tuple[int, int]:
+    source = None if options.source is None else table.column_for("--source", options.source)
+    target = None if options.target is None else table.column_for("--target", options.target)
+    if source is None or target is None:
+        found = named_ends(table.header or ()) or _ends_by_values(table, options, log)
+        if not {source, target} <= {None, *found}:
+            raise InputError(f"{table.name}: give both --source and --target.")
+        source, target = found[::-1] if source == found[1] or target == found[0] else found
+    if source == target:
+        raise InputError("--source and --target name the same column. Give two different ones.")
+    return source, target
+
+
+def _ends_by_values(table: Table, options: ReadOptions, log: Log) -> tuple[int, int]:
+    free = _possible_ends(table, options, log)
+    if len(free) < 2:
+        raise InputError(
+            f"{table.place(0)}: found no two columns of node ids in {listed(table.row(0))}. An "
+            "edge list has a source and a target on each line, separated by a comma, semicolon, "
+            "tab or space; --source and --target choose them. For a table of features, add --knn K."
+        )
+    first, second = free[:2]
+    is_named = not all(map(is_placeholder, table.header or ()))
+    if len(free) == 2 or (
+        not is_named and all(holds_numbers(table.columns[at]) for at in free[:2])
+    ):
+        return first, second
+    values = {at: _distinct(table, at) for at in free[:12]}
+    shared = {(a, b): len(values[a] & values[b]) for a, b in combinations(values, 2)}
+    best = max(shared, key=shared.__getitem__)
+    if shared[best] and 2 * shared[first, second] >= shared[best]:
+        return first, second
+    if shared[best] and not shared[first, second] and not holds_numbers(table.columns[best[1]]):
+        return best
+    rest_are_numbers = all(holds_numbers(table.columns[at]) for at in free[2:])
+    if not is_named or (rest_are_numbers and not holds_numbers(table.columns[second])):
+        return first, second
+    raise InputError(
+        f"{table.name}: cannot tell which two of {listed(table.names, 12)} are an edge's ends. "
+        "Choose with --source and --target. For a table of features, add --knn K."
+    )
+
+
+def _possible_ends(table: Table, options: ReadOptions, log: Log) -> list[int]:
+    """The columns that are not row numbers, times, weights, fractions or set aside."""
+    taken = [name for name in (*options.ignore, options.weight) if name]
+    excluded = log.choose(table.names, [name for name in taken if not is_placeholder(name)])
+    free = [at for at in range(len(table.columns)) if at not in excluded]
+    if table.header and len(free) > 2:
+        header = table.header
+        free = [at for at in free if not _is_named_otherwise(header[at])]
+        if len(free) > 2 and id_rank(header[free[0]]) is not None and _is_key(table, free[0]):
+            free = free[1:] if _distinct(table, free[1]) & _distinct(table, free[2]) else []
+    if len(table.columns) > 2:
+        free = [at for at in free[:12] if not _holds_measures(table, at)]
+    return free
+
+
+def _is_named_otherwise(name: str) -> bool:
+    return is_row_counter(name) or is_time_name(name) or weight_rank(name) is not None
+
+
+def _distinct(table: Table, column: int) -> set[str]:
+    cells = table.columns[column][:SAMPLE_ROWS].combine_chunks()
+    return set(as_text(pc.unique(cells), table.from_text).to_pylist()) - {None, ""}
+
+
+def _is_key(table: Table, column: int) -> bool:
+    return len(_distinct(table, column)) == min(table.n_rows, SAMPLE_ROWS)
+
+
+def _holds_measures(table: Table, column: int) -> bool:
+    """Dates or fractions."""
+    cells: pa.ChunkedArray = table.columns[column][:200]
+    if holds_dates(cells):
+        return True
+    fractions = read_numbers(cells, table.separator).values % 1 if holds_numbers(cells) else None
+    return fractions is not None and bool((fractions > 0).any())

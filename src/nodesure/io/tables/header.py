@@ -1,0 +1,187 @@
+"""Whether a text table's first row names its columns."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from nodesure.errors import InputError
+from nodesure.io.options import Log
+from nodesure.io.tables.cells import holds_dates, holds_numbers, is_blank, is_number
+from nodesure.io.tables.table import Table
+from nodesure.io.tables.vocabulary import header_score, named_ends, words
+from nodesure.io.wording import counted, listed
+
+_TOTAL = re.compile(r"(?i)(grand |sub)?(totals?|sum|summe|gesamt):?")
+
+
+def settle_header(
+    table: Table,
+    log: Log,
+    *,
+    forced: bool | None = None,
+    named: Sequence[str | None] = (),
+    node_ids: pa.Array | None = None,
+    of_edges: bool = False,
+) -> Table:
+    """The table with its header apart. `named` are columns that options ask for by name."""
+    if table.header is not None or not table.from_text:
+        return table
+    first, body = table.row(0), table.slice_rows(1)
+    if forced is None and any(name in first and not is_number(name) for name in named if name):
+        forced = True
+    if forced is None:
+        forced = _evidence(first, body, node_ids)
+    if forced is None and _comment_names(table):
+        forced = False
+    if forced is None:
+        forced = _is_edge_header(first, body, log) if of_edges else _differs_in_shape(first, body)
+    if not forced:
+        return _without_padding(replace(table, header=_comment_names(table)))
+    if table.columns[-1][0].as_py() is None and body.columns[-1].null_count == 0:
+        last = body.columns[-1][:1000]
+        if pc.all(pc.not_equal(last, "")).as_py() and _is_distinct(body.columns[0]):
+            first = ["", *first[:-1]]  # R writes no name above its row names
+    first[0] = first[0].lstrip("#%").strip()
+    body = _without_repeats(_without_padding(replace(body, header=first)), log)
+    _refuse_long_rows(body, sum(column[0].as_py() is not None for column in table.columns))
+    return body
+
+
+def _is_distinct(column: pa.ChunkedArray) -> bool:
+    return bool(pc.count_distinct(column).as_py() == len(column))
+
+
+def _comment_names(table: Table) -> list[str] | None:
+    """A header written as a comment, as SNAP, STRING and NumPy do."""
+    names = list(table.comment)
+    if len(names) != len(table.columns):
+        names = " ".join(names).replace(",", " ").split()
+    return names if len(names) == len(table.columns) and header_score(names) else None
+
+
+def _evidence(first: list[str], body: Table, node_ids: pa.Array | None) -> bool | None:
+    if _counts_up(first, body) or (not first[0] and all(first[1:3]) and len(first) > 1):
+        return True
+    pairs = list(zip(first, body.columns, strict=True))[:50]
+    unlike = [
+        at
+        for at, (cell, column) in enumerate(pairs)
+        if not (is_blank(cell) or is_number(cell) or holds_dates(pa.chunked_array([[cell]])))
+        and (holds_numbers(column) or holds_dates(column))
+        and not _recurs(cell, body.columns[:2] if at < 2 else [column])
+    ]
+    if header_score(first) and not _recurs(first[0], body.columns[:2]):
+        return True
+    if node_ids is not None and _recurs(first[0], [node_ids]):
+        return False
+    if any(map(is_number, first[:2] if node_ids is None else first[:1])):
+        return len(unlike) > 1
+    return True if unlike else None
+
+
+def _counts_up(first: list[str], body: Table) -> bool:
+    """The names 0, 1, 2 that pandas gives to unnamed columns."""
+    if first != [str(at) for at in range(len(first))] or len(first) < 2:
+        return False
+    return len(first) > 3 or (body.n_rows > 0 and not holds_numbers(body.columns[0]))
+
+
+def _recurs(cell: str, columns: Sequence[pa.ChunkedArray]) -> bool:
+    spellings = pa.array([cell, f" {cell}"])
+    return any(pc.any(pc.is_in(column, value_set=spellings)).as_py() for column in columns)
+
+
+def _shape(cell: str) -> str:
+    """`P04637` as `A9`, `Ann Lee` as `Aa Aa`."""
+    kinds = (
+        "9" if c.isdigit() else "A" if c.isupper() else "a" if c.isalpha() else c for c in cell
+    )
+    return re.sub(r"(.)\1+", r"\1", "".join(kinds))
+
+
+def _differs_in_shape(first: list[str], body: Table) -> bool:
+    if is_number(first[0]):
+        return False
+    shapes = {_shape((cell or "").strip()) for cell in body.columns[0][:500].to_pylist()}
+    return _shape(first[0]) not in shapes
+
+
+def _is_edge_header(first: list[str], body: Table, log: Log) -> bool:
+    """Names over names: a header's words are nodes of no other edge."""
+    ends, cells = body.columns[:2], first[:2]
+    if any(_recurs(cell, ends) for cell in cells) or not body.n_rows:
+        return False
+    is_like_ids = not _differs_in_shape(first, body)
+    sample = [words(cell or "") for cell in ends[0][:20].to_pylist()]
+    shares_stem = any(each[:1] == words(first[0])[:1] for each in sample)
+    if named_ends(first) and not shares_stem and (len(first[0]) > 1 or not is_like_ids):
+        return True
+    nodes = pa.chunked_array([chunk for column in ends for chunk in column.chunks])
+    is_knit = body.n_rows >= 8 and pc.count_distinct(nodes).as_py() <= body.n_rows
+    if shares_stem or (is_like_ids and (not is_knit or any(map(str.isdigit, first[0])))):
+        log.note(f"The first row of {body.name}, {listed(cells)}, is read as an edge (--header).")
+        return False
+    if not is_like_ids:
+        log.note(f"The first row of {body.name}, {listed(cells)}, is read as names (--no-header).")
+        return True
+    raise InputError(
+        f"{body.place(-1)}: {listed(cells)} could be column names or an edge, since neither "
+        "occurs again. Add --header or --no-header."
+    )
+
+
+def _without_padding(table: Table) -> Table:
+    """Without the empty, unnamed columns that spreadsheets leave."""
+    header = table.header or [""] * len(table.columns)
+    kept = [at for at, name in enumerate(header) if name or _is_filled(table.columns[at])]
+    return table.take_columns(kept)
+
+
+def _is_filled(column: pa.ChunkedArray) -> bool:
+    if len(column) and (column[0].as_py() or "").strip():
+        return True
+    return bool(pc.any(pc.not_equal(pc.utf8_trim_whitespace(column), "")).as_py())
+
+
+def _without_repeats(table: Table, log: Log) -> Table:
+    """Files joined end to end repeat their header."""
+    if not table.header or not table.n_rows or is_number(table.header[-1]):
+        return table
+    repeats = pc.equal(table.columns[0], table.header[0])
+    if not pc.any(repeats).as_py():
+        return table
+    for name, column in zip(table.header, table.columns, strict=True):
+        repeats = pc.and_(repeats, pc.equal(pc.utf8_trim_whitespace(column), name))
+    keep = np.flatnonzero(~repeats.fill_null(False).to_numpy())
+    if len(keep) < table.n_rows:
+        log.note(f"Skipped {counted(table.n_rows - len(keep), 'repeated header')} in {table.name}.")
+    return table.take_rows(keep)
+
+
+def _refuse_long_rows(table: Table, width: int) -> None:
+    last = table.columns[-1]
+    if len(table.columns) > width and table.header and table.header[0] and last.null_count:
+        row = pc.index(pc.not_equal(last.fill_null(""), ""), True).as_py()
+        raise InputError(
+            f"{table.place(row)} has more cells than the header's {width}. "
+            "Put quotes around text that holds the separator."
+        )
+
+
+def without_total(table: Table, log: Log, node_ids: pa.Array | None = None) -> Table:
+    """Without a last row of totals."""
+    if not table.from_text or table.n_rows < 2:
+        return table
+    last, body = table.row(table.n_rows - 1), table.slice_rows(0, table.n_rows - 1)
+    label = next(filter(None, last), "")
+    others = body.columns[:2] if node_ids is None else [node_ids]
+    if not _TOTAL.fullmatch(label) or _recurs(label, others):
+        return table
+    if not all(is_number(cell) or is_blank(cell) for cell in last if cell != label):
+        return table
+    log.note(f"Skipped the row of totals at the end of {table.name}.")
+    return body

@@ -1,0 +1,82 @@
+"""Any tabular file as a Table."""
+
+import csv
+import datetime
+import io
+from collections.abc import Sequence
+
+import pyarrow as pa
+
+from nodesure.errors import InputError
+from nodesure.io.files import File, parsing
+from nodesure.io.limits import check_unpacked
+from nodesure.io.options import Log
+from nodesure.io.tables.delimited import split_text
+from nodesure.io.tables.table import Table, plain_column, row_number
+from nodesure.io.wording import listed, quoted
+
+TABLE_KINDS = ("text", "xlsx", "parquet", "feather")
+EDGE_SHEETS = ("edge", "link", "connection", "relation")
+NODE_SHEETS = ("node", "vert", "element", "attribute", "feature")
+LABEL_SHEETS = ("label", "class", "cluster", *NODE_SHEETS)
+
+
+def file_table(file: File, log: Log, sheets: Sequence[str]) -> Table:
+    """In a workbook, the first sheet whose name holds one of `sheets`, else the first filled."""
+    if file.kind == "text":
+        return split_text(file.name, file.utf8(), log)
+    if file.kind == "xlsx":
+        with parsing(file.name, "an Excel workbook"):
+            text = _sheet_as_text(file, log, sheets)
+        return split_text(file.name, text, log, separator=",")
+    if file.kind not in TABLE_KINDS:
+        raise InputError(
+            f"{file.name} is not a table. Give CSV, Excel or Parquet with an id column."
+        )
+    with parsing(file.name, file.kind.title()):
+        table = _parquet(file) if file.kind == "parquet" else pa.ipc.open_file(file.data).read_all()
+        columns = [plain_column(column) for column in table.columns]
+    header = ["" if n.startswith("__index_level_") else n.strip() for n in table.column_names]
+    return Table(file.name, columns, row_number, header)
+
+
+def _parquet(file: File) -> pa.Table:
+    import pyarrow.parquet
+
+    reader = pyarrow.parquet.ParquetFile(pa.BufferReader(file.data))
+    # Sorted and constant columns shrink a lot, so the declared cells count as a byte each.
+    check_unpacked(
+        file.name, reader.metadata.num_rows * reader.metadata.num_columns, len(file.data)
+    )
+    table = reader.read()
+    for index in (table.schema.pandas_metadata or {}).get("index_columns", []):
+        if isinstance(index, dict) and index["name"]:  # pandas stores a range as its bounds
+            numbers = index["start"] + index["step"] * pa.array(range(len(table))).to_numpy()
+            table = table.add_column(0, str(index["name"]), pa.array(numbers))
+    return table
+
+
+def _sheet_as_text(file: File, log: Log, wanted: Sequence[str]) -> bytes:
+    import openpyxl
+
+    book = openpyxl.load_workbook(io.BytesIO(file.data), read_only=True, data_only=True)
+    fitting = [each for word in wanted for each in book.worksheets if word in each.title.lower()]
+    visible = [each for each in book.worksheets if each.sheet_state == "visible"]
+    for sheet in fitting + visible:
+        sheet.reset_dimensions()  # writers other than Excel often declare them wrongly
+        text = io.StringIO()
+        rows = ([_spelled(cell) for cell in row] for row in sheet.iter_rows(values_only=True))
+        csv.writer(text, quoting=csv.QUOTE_ALL).writerows(rows)
+        if text.getvalue().strip('",\r\n '):
+            if others := [title for title in book.sheetnames if title != sheet.title]:
+                log.note(f"Read sheet {quoted(sheet.title)} of {file.name}, not {listed(others)}.")
+            return text.getvalue().encode()
+    return b""
+
+
+def _spelled(cell: object) -> object:
+    if isinstance(cell, float) and cell.is_integer():
+        return int(cell)
+    if isinstance(cell, datetime.datetime) and cell.time() == datetime.time():
+        return cell.date()
+    return cell

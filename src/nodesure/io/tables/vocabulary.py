@@ -1,0 +1,106 @@
+"""The names that people and programs give to columns."""
+
+import re
+from collections.abc import Sequence
+
+
+def _list(text: str) -> list[str]:
+    return text.split()
+
+
+# Most usual first: where several fit, the earliest wins.
+_PLAIN_PAIRS = _list("""
+    source/target from/to src/dst src/dest src/tgt src/trg src/target source/destination
+    source/dest origin/destination origin/dest sender/receiver sender/recipient
+""")
+# These mark the ends only alone or beside a word for a node: start_node, but not start_price.
+_OTHER_PAIRS = _list("""
+    head/tail citing/cited follower/followee follower/followed parent/child ego/alter caller/callee
+    subject/object regulator/target tf/target bait/prey quelle/ziel von/nach source/cible
+    origen/destino origem/destino start/end left/right row/col row/column u/v i/j
+""")
+_NUMBERED_PAIRS = _list("1/2 a/b 0/1 one/two x/y")
+_NODE = frozenset(
+    _list("""
+    id ids node nodes nodeid vertex name user userid protein gene interactor author actor person
+    character paper page item account member knoten numeric
+    """)
+)
+_ID = _list("id nodeid node vertex name sharedname key index label")
+_WEIGHT = _list("""
+    weight weights edgeweight gewicht poids peso wt w combinedscore strength value count score
+    frequency freq similarity intensity n interactions cooccurrences correlation confidence
+""")
+_TIME = frozenset(_list("time timestamp ts t date datetime year month day epoch created unixtime"))
+_CLASS = ("label", "class", "cluster", "community", "group", "category", "modularityclass")
+_ROW_COUNTER = re.compile(r"(?i)|unnamed: ?0(\.\d)?|\.\.\.1|level_0|#")
+_PLACEHOLDER = re.compile(r"(?i)(v|x|c|_c|col|column|field|var)?[ _.]?\d+")
+
+
+def words(name: str) -> list[str]:
+    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+|\d+", name)]
+
+
+def _key(name: str) -> str:
+    return "".join(words(name))
+
+
+def is_row_counter(name: str) -> bool:
+    """What pandas and R call the row numbers that they write in front of a table."""
+    return bool(_ROW_COUNTER.fullmatch(name))
+
+
+def is_placeholder(name: str) -> bool:
+    return not name or bool(_PLACEHOLDER.fullmatch(name))
+
+
+def id_rank(name: str) -> int | None:
+    """Lower for a name that more surely means the node's id; None for other names."""
+    if _key(name) in _ID:
+        return 2 * _ID.index(_key(name))
+    return 5 if words(name)[-1:] == ["id"] else None
+
+
+def weight_rank(name: str) -> int | None:
+    if _key(name) in _WEIGHT:
+        return _WEIGHT.index(_key(name))
+    return len(_WEIGHT) if {"weight", "count", "score", "strength"} & set(words(name)) else None
+
+
+def is_time_name(name: str) -> bool:
+    return bool(_TIME.intersection(words(name)))
+
+
+def is_class_name(name: str) -> bool:
+    return _key(name) in _CLASS
+
+
+def named_ends(names: Sequence[str], numbered: bool = True) -> tuple[int, int] | None:
+    """Two columns named alike but for source and target, from and to, 1 and 2, and so on."""
+    split = [words(name) for name in names[:200]]
+    places = {tuple(name): column for column, name in reversed(list(enumerate(split)))}
+    found = []
+    for rank, pair in enumerate(_PLAIN_PAIRS + _OTHER_PAIRS + _NUMBERED_PAIRS):
+        first, second = pair.split("/")
+        for column, name in enumerate(split):
+            other = places.get(tuple(second if word == first else word for word in name))
+            if first not in name or other is None:
+                continue
+            rest = set(name) - {first}
+            is_sure = pair in _PLAIN_PAIRS or rest & _NODE or (pair in _OTHER_PAIRS and not rest)
+            leads = max(column, other) <= 1 + is_row_counter(names[0])
+            if not rest & _TIME and (is_sure or (numbered and leads)):
+                found.append((bool(rest - _NODE), rank, column, other))
+    return min(found)[2:] if found else None
+
+
+def header_score(cells: Sequence[str]) -> int:
+    """How many of these cells are well-known column names."""
+    cells = [cell for cell in cells[:200] if not cell.endswith(":")]
+    known = {
+        at
+        for at, cell in enumerate(cells)
+        if len(cell) > 1 and (id_rank(cell) is not None or _key(cell) in (*_WEIGHT, *_CLASS))
+    }
+    ends = named_ends(cells, numbered=False) or ()
+    return len(known | {at for at in ends if len(cells[at]) > 1})
