@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import Self, TypeAlias
 
 import numpy as np
 import numpy.typing as npt
 import pandas as pd
 import scipy.sparse as sp
 
-Matrix = sp.csr_array | npt.NDArray[np.float32]
+Matrix: TypeAlias = sp.csr_array | npt.NDArray[np.float32]
 Texts = npt.NDArray[np.object_]
 
 

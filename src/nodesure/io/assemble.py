@@ -56,11 +56,6 @@ def refuse_shifted(name: str, wanted: pa.Array, places: np.ndarray, ids: pa.Arra
 
 
 def _report_join(raw: RawGraph, outer: NodeRows, places: np.ndarray, log: Log) -> None:
-    if not (places >= 0).any():
-        raise InputError(
-            f"The node table has none of the graph's ids: {listed(outer.ids[:3].to_pylist())} "
-            f"against {listed(raw.ids[:3].to_pylist())}. Choose its id column with --id."
-        )
     if raw.numbered:
         refuse_shifted(raw.name, outer.ids, places, raw.ids)
     has_row = np.zeros(len(raw.ids), dtype=bool)

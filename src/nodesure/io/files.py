@@ -4,6 +4,7 @@ import bz2
 import gzip
 import io
 import lzma
+import os
 import re
 import tarfile
 import zipfile
@@ -76,7 +77,7 @@ def parsing(name: str, what: str) -> Iterator[None]:
         ) from error
 
 
-def open_file(path: str | Path) -> File:
+def open_file(path: str | os.PathLike[str]) -> File:
     name, path = str(path), Path(path).expanduser()
     try:
         data = path.read_bytes()

@@ -1,7 +1,8 @@
 """What the user asks of reading, and the log of what reading did."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 from nodesure.errors import InputError
 from nodesure.io.wording import listed, quoted
@@ -39,6 +40,12 @@ class ReadOptions:
         if self.no_features and self.features:
             raise InputError("--features and --no-features contradict each other: give one.")
 
+    def beside_node_table(self) -> Self:
+        """For the graph file, when --id and positions in --ignore mean the node table's columns."""
+        parts = (part for item in self.ignore for part in (item, *item.split(",")))
+        by_name = tuple(part for part in parts if not any(map(is_position, part.split(","))))
+        return replace(self, id=None, ignore=by_name)
+
     @property
     def unweighted(self) -> bool:
         return self.weight is not None and self.weight.lower() == "none"
@@ -59,12 +66,12 @@ class Log:
         if count:
             self.note(sentence)
 
-    def choose(self, names: Sequence[str], wanted: Sequence[str]) -> list[int]:
+    def choose(self, names: Sequence[str], wanted: Sequence[str], n_index: int = 0) -> list[int]:
         """The columns that `wanted` names. Each item may be several, joined by commas."""
         chosen = []
         for item in wanted:
             for part in [item] if item in names else item.split(","):
-                column = find_column(names, part)
+                column = find_column(names, part, n_index)
                 if column is not None:
                     chosen.append(column)
                     self.matched.add(part)
@@ -82,13 +89,20 @@ class Log:
                     )
 
 
-def find_column(names: Sequence[str], wanted: str) -> int | None:
-    """By exact name, else in any letter case, else by position (from 1; -1 is the last)."""
+def find_column(names: Sequence[str], wanted: str, n_index: int = 0) -> int | None:
+    """By exact name, else in any letter case, else by position: 1 is first and -1 is last.
+
+    Positions pass over the first `n_index` columns, which are a DataFrame's index.
+    """
     if wanted in names:
         return names.index(wanted)
     folded, wanted = [name.casefold() for name in names], wanted.strip().casefold()
     if wanted in folded:
         return folded.index(wanted)
-    if wanted.removeprefix("-").isdecimal() and 0 < abs(int(wanted)) <= len(names):
-        return int(wanted) - 1 if int(wanted) > 0 else len(names) + int(wanted)
+    if is_position(wanted) and 0 < abs(int(wanted)) <= len(names) - n_index:
+        return n_index + int(wanted) - 1 if int(wanted) > 0 else len(names) + int(wanted)
     return None
+
+
+def is_position(wanted: str) -> bool:
+    return wanted.removeprefix("-").isdecimal()

@@ -44,6 +44,7 @@ class RawGraph:
     place: Callable[[int], str] | None = None  # where an edge stands in the source
     own: NodeRows | None = None  # features that the source holds as such
     attributes: Table | None = None  # named node attributes, a row for each of `ids`
+    numbers: pa.Array | None = None  # the source's own ids, where its labels replace them
     is_matrix: bool = False  # so both directions are expected, and need no remark
     numbered: bool = False  # the ids are row numbers that the source never spelled out
 

@@ -27,6 +27,7 @@ from nodesure.io.neighbours import neighbour_graph
 from nodesure.io.objects import as_array, library_of, object_graph
 from nodesure.io.options import Log, ReadOptions
 from nodesure.io.raw import NodeRows, RawGraph, node_matrix
+from nodesure.io.tables.keys import IdMismatchError
 from nodesure.io.tables.nodes import node_columns, read_node_table
 from nodesure.io.tables.shapes import table_graph
 from nodesure.io.tables.sources import EDGE_SHEETS, NODE_SHEETS, TABLE_KINDS, file_table
@@ -105,9 +106,16 @@ def _is_path(source: object) -> bool:
 
 def _read(source: Any, nodes: Any, options: ReadOptions) -> Graph:
     log = Log()
-    raw = _raw_graph(source, options, log)
+    raw = _raw_graph(source, options if nodes is None else options.beside_node_table(), log)
     has_order = raw.numbered or library_of(source) is not None
-    outer = None if nodes is None else _node_rows(nodes, raw, has_order, options, log)
+    try:
+        outer = None if nodes is None else _node_rows(nodes, raw, has_order, options, log)
+    except IdMismatchError:
+        if raw.numbers is None:
+            raise
+        raw = replace(raw, ids=raw.numbers)
+        outer = _node_rows(nodes, raw, has_order, options, log)
+        log.note("The node table uses the nodes' numbers, so those are their ids instead.")
     graph = assemble(raw, _inner_rows(raw, outer, options, log), outer, log)
     graph = _apply_choices(graph, options, log)
     if options.knn:

@@ -56,7 +56,7 @@ def numbers_of(graph: Graph, names: Sequence[str]) -> Matrix:
     if isinstance(graph.features, sp.csr_array) and len(absent) > 256:
         others = sp.csr_array((graph.n_nodes, len(absent)), dtype=np.float32)
     else:
-        others = np.column_stack([_from_table(graph, names[column]) for column in absent])
+        others = np.column_stack([_from_table(graph, names[at]) for at in absent.tolist()])
     if graph.features is None:
         return others
     joined = side_by_side([graph.features[:, places[found]], others])

@@ -58,6 +58,7 @@ def attributed_graph(
         weights,
         edge_table.place,
         attributes=attributes.take_columns(kept),
+        numbers=distinct_ids(name, nodes) if named_by else None,
     )
 
 

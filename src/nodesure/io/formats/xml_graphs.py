@@ -27,6 +27,8 @@ def read_xml(name: str, text: bytes, options: ReadOptions, log: Log) -> RawGraph
     nodes: dict[str, dict[str, Any]] = {}
     edges: list[Edge] = []
     tag = ""
+    if re.match(rb"(?i)\s*<(!doctype )?html", text):
+        raise InputError(f"{name} is a web page. Download the graph file that it links to.")
     for tag, element in _elements(name, text):
         if tag == "key":
             scope = element.get("for", "all")
@@ -45,10 +47,7 @@ def read_xml(name: str, text: bytes, options: ReadOptions, log: Log) -> RawGraph
         elif tag == "hyperedge":
             raise InputError(f"{name} has hyperedges. Write each as edges between two nodes.")
     if tag not in ("graphml", "gexf", "graph"):
-        raise InputError(
-            f"{name} is {'a web page' if tag == 'html' else f'XML with the root {quoted(tag)}'}, "
-            "not GraphML or GEXF. Download or export the graph itself."
-        )
+        raise InputError(f"{name} has the root {quoted(tag)}. Export it as GraphML or GEXF.")
     # igraph and yEd number nodes n0, n1, ..., and XGMML numbers them by Cytoscape's own keys.
     is_numbered = tag == "graph" or all(re.fullmatch(r"n\d+", node) for node in nodes)
     named_by = ("label" if tag == "graph" else "name") if is_numbered else None

@@ -27,7 +27,8 @@ _STYLES = {
     )
     for decimal, group in (".,", ",.")
 }
-_EITHER_STYLE = r"^\s*[+-]?[1-9]\d{0,2}(\.\d{3})?\s*$"
+_EITHER_STYLE = r"^\s*([+-]?[1-9]\d{0,2}(\.\d{3})?|0|)\s*$"
+_SURE_DECIMAL_COMMA = r"^-?(0,\d+|\d+,(\d\d?|\d{4,}))$"
 _DATE = re.compile(
     r"(?i)(\d{4}[-/.]\d\d?[-/.]\d\d?|\d{4}-[01]\d|(?P<either>\d\d?[-/.]\d\d?[-/.](\d{4}|\d\d))"
     r"|\d\d?[- ][a-z]{3,9}[- ,]+\d{2,4}|[a-z]{3,9}\.? \d\d?,? \d{4})([ T,]+\d\d?:\d\d.*)?"
@@ -83,6 +84,10 @@ class Numbers:
     doubt: str | None = None  # a value that both decimal styles read, differently
 
     @property
+    def has_fractions(self) -> bool:
+        return bool((np.abs(np.modf(self.values)[0]) > 0).any())
+
+    @property
     def n_known(self) -> int:
         return int(np.count_nonzero(~np.isnan(self.values)))
 
@@ -105,24 +110,43 @@ def _bare(cell: str) -> str:
 def read_numbers(column: pa.ChunkedArray, separator: str | None) -> Numbers:
     """One decimal style serves the whole column. If both fit, a semicolon file has commas."""
     prefers_comma = separator == ";"
-    sample = column[:100]
-    if not (prefers_comma and pc.all(pc.match_substring_regex(sample, _EITHER_STYLE)).as_py()):
-        try:
-            sample.cast(pa.float64(), safe=False)  # a cast that fails on every cell is slow
-            values = column.cast(pa.float64(), safe=False).to_numpy()
-            return Numbers(values, np.empty(0, dtype=np.intp))
-        except pa.ArrowException:
-            pass
+    in_doubt = (
+        prefers_comma and pc.all(pc.match_substring_regex(column[:100], _EITHER_STYLE)).as_py()
+    )
+    if not in_doubt and (values := _plain_numbers(column)) is not None:
+        return Numbers(values, np.empty(0, dtype=np.intp))
     encoded = pc.dictionary_encode(as_text(column.combine_chunks()).fill_null(""))
     cells = [_bare(cell) for cell in encoded.dictionary.to_pylist()]
     point, comma = (np.array([_number(cell, mark) for cell in cells], dtype=float) for mark in ".,")
     lead = np.isnan(point).sum() - np.isnan(comma).sum()
     values = comma if lead > 0 or (lead == 0 and prefers_comma) else point
-    differs = np.flatnonzero(np.abs(np.nan_to_num(point) - np.nan_to_num(comma)) > 0)
-    doubt = cells[differs[0]] if lead == 0 and len(differs) else None
+    differs = np.flatnonzero(np.nan_to_num(point) != np.nan_to_num(comma))
+    is_doubtful = lead == 0 and len(differs) and (prefers_comma or "," in cells[differs[0]])
+    doubt = cells[differs[0]] if is_doubtful else None
     blank = np.array([bool(_BLANK_NUMBER.fullmatch(cell)) for cell in cells], dtype=bool)
     codes = encoded.indices.to_numpy()
-    return Numbers(values[codes], np.flatnonzero((np.isnan(values) & ~blank)[codes]), doubt)
+    return Numbers(values[codes], np.flatnonzero(np.isnan(values[codes]) & ~blank[codes]), doubt)
+
+
+def _plain_numbers(column: pa.ChunkedArray) -> np.ndarray | None:
+    """The quick way, for columns with nothing odder than blanks or decimal commas."""
+    values = _cast(column)
+    if values is not None or not pa.types.is_string(column.type):
+        return values
+    text = pc.utf8_trim_whitespace(column)
+    text = pc.if_else(pc.is_in(text, value_set=pa.array(["", "NA"])), None, text)
+    has_commas = pc.any(pc.match_substring_regex(text[:1000], _SURE_DECIMAL_COMMA)).as_py()
+    if has_commas and not pc.any(pc.match_substring(text, ".")).as_py():
+        text = pc.replace_substring(text, ",", ".")
+    return _cast(text)
+
+
+def _cast(column: pa.ChunkedArray) -> np.ndarray | None:
+    try:
+        column[:100].cast(pa.float64(), safe=False)  # a cast that fails on every cell is slow
+        return np.asarray(column.cast(pa.float64(), safe=False))
+    except pa.ArrowException:
+        return None
 
 
 def _number(cell: str, decimal: str) -> float:

@@ -5,7 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import islice, zip_longest
 
 import pyarrow as pa
@@ -16,18 +16,17 @@ from nodesure.errors import InputError
 from nodesure.io.options import Log
 from nodesure.io.tables.cells import is_number
 from nodesure.io.tables.table import Table
-from nodesure.io.tables.vocabulary import header_score, named_ends
+from nodesure.io.tables.titles import Record, count_titles
 from nodesure.io.wording import counted, quoted
 
-SAMPLE_LINES = 60
+SAMPLE_LINES = 120
 LARGE_BYTES = 100_000
 _MARKS = ("#", "%", "//", "```")
 _SURE_COMMENT = re.compile(r"\s*([#%]([ \t#%!=*-]|$)|//|```|sep=.$|\x1a$)")
-_NUMBERS_IN_SPACES = re.compile(r"[-+.\deE \t]*\d \d[-+.\deE \t]*")
+_NUMBERS_IN_SPACES = re.compile(r"[-+.\deE \t]*\d \d[-+.\deE \t]*|\d+: [\d, ]+")
 _SPACED_EDGE = re.compile(r"[^\s,;]+ +[^\s,;]+ +(\d+(,\d+)?|\{.*\}|[a-zA-Z]+)")
+_QUOTED_CELL = re.compile(r'(?<![^\s,;|])"((?:[^"]|"")*+)(?:"|\Z)')
 _BARE_QUOTES = re.compile(rb'\t"[^"\t\r\n]*"[^"\t\r\n]')
-
-Record = tuple[int, list[str]]  # a line number and its cells
 
 
 @dataclass(frozen=True)
@@ -36,13 +35,19 @@ class _Syntax:
     text: bytes
     separator: str
     quoting: bool
-    hashtags: bool  # a line such as `#news,#sport` is data
+    hashtag_width: int  # a line such as `#news,#sport` is data if it has this many cells
+    doubtful: list[int] = field(default_factory=list)  # lines skipped for a mark with no space
 
-    def is_comment(self, line: str) -> bool:
-        if not line.lstrip().startswith(_MARKS):
-            return bool(_SURE_COMMENT.match(line))
-        has_cells = self.separator in line.strip()
-        return not (self.hashtags and has_cells) or bool(_SURE_COMMENT.match(line))
+    def is_comment(self, line: str, number: int) -> bool:
+        if _SURE_COMMENT.match(line):
+            return True
+        if not line.startswith(_MARKS) or self.width_of(line) == self.hashtag_width:
+            return False
+        self.doubtful.append(number)
+        return True
+
+    def width_of(self, line: str) -> int:
+        return len(next(self.split(iter([line]), strict=False), ()))
 
     def records(self, first_line: int = 1) -> Iterator[Record]:
         """The rows that hold anything, from this line on."""
@@ -51,7 +56,7 @@ class _Syntax:
         def data_lines() -> Iterator[str]:
             nonlocal start
             for number, line in islice(enumerate(_lines(self.text), 1), first_line - 1, None):
-                if start or not self.is_comment(line):
+                if start or not self.is_comment(line, number):
                     start = start or number
                     yield line
 
@@ -69,14 +74,15 @@ class _Syntax:
     def split(self, lines: Iterator[str], strict: bool = True) -> Iterator[list[str]]:
         if self.separator == " ":
             lines = (line.replace("\t", " ").partition(" # ")[0].strip() for line in lines)
-        elif self.quoting:
-            padding = re.compile(
-                rf'(?<=[^"{self.separator}]") +(?=[{self.separator}]"|[{self.separator}] +"|$)'
-            )
-            lines = (padding.sub("", line) if '" ' in line else line for line in lines)
-        quoting = csv.QUOTE_MINIMAL if self.quoting else csv.QUOTE_NONE
+        elif self.quoting:  # spaces that align the columns, after a closing quote
+            padded = re.compile(rf'((?:^|[{self.separator}]) *"[^"]*") +(?=[{self.separator}]|$)')
+            lines = (padded.sub(r"\1", line) if '" ' in line else line for line in lines)
         return csv.reader(
-            lines, delimiter=self.separator, skipinitialspace=True, quoting=quoting, strict=strict
+            lines,
+            delimiter=self.separator,
+            skipinitialspace=True,
+            quoting=csv.QUOTE_MINIMAL if self.quoting else csv.QUOTE_NONE,
+            strict=strict,
         )
 
 
@@ -91,84 +97,81 @@ def split_text(name: str, text: bytes, log: Log, separator: str | None = None) -
     head = list(islice(syntax.records(), SAMPLE_LINES))
     if not head:
         raise InputError(f"{name} is empty, or holds only comments. Check the export.")
-    start = _first_row(head, syntax.separator)
+    start = count_titles(head, syntax.separator)
     if start:
         log.note(
             f"Skipped {counted(start, 'title line')} at the top of {name}: "
             f"{quoted(' '.join(head[0][1]).strip())}."
         )
     first_line = head[start][0]
-    above = [
-        line for line in islice(_lines(text), first_line - 1) if line.lstrip().startswith(_MARKS)
-    ]
-    comment = (
-        next(syntax.split(iter([above[-1].lstrip("#%/ ")]), strict=False), []) if above else []
-    )
     columns = _read_regular(syntax, first_line) if len(text) > LARGE_BYTES else None
     if columns is None:
         columns = _read_any(syntax, first_line)
+        _report_marks(syntax, first_line, columns[0], log)
 
     def locate(row: int) -> str:
         return f"line {next(islice(syntax.records(first_line), row, None))[0]}"
 
-    return Table(name, columns, locate, None, syntax.separator, [cell.strip() for cell in comment])
+    return Table(
+        name, columns, locate, None, syntax.separator, _commented_names(syntax, first_line)
+    )
+
+
+def _commented_names(syntax: _Syntax, first_line: int) -> list[str]:
+    above = [line.strip() for line in islice(_lines(syntax.text), first_line - 1)]
+    comments = [line.lstrip("#%/ ") for line in above if line.startswith(_MARKS)]
+    last = [comment for comment in comments if any(map(str.isalpha, comment))][-1:]
+    return [cell.strip() for cell in next(syntax.split(iter(last), strict=False), [])]
+
+
+def _report_marks(
+    syntax: _Syntax, first_line: int, first_column: pa.ChunkedArray, log: Log
+) -> None:
+    """A line that begins with # and no space may be a comment or a hashtag: say which was taken."""
+    if skipped := {line for line in syntax.doubtful if line > first_line}:
+        log.note(
+            f"Skipped {counted(len(skipped), 'comment')} among the rows of {syntax.name} "
+            f"(the first: line {min(skipped)})."
+        )
+    if n_marked := pc.sum(pc.match_substring_regex(first_column[1:], "^[#%]")).as_py():
+        log.note(
+            f"Read {counted(n_marked, 'line')} of {syntax.name} as data despite a leading # or %; "
+            "a comment has a space after its mark."
+        )
 
 
 def _syntax_of(name: str, text: bytes, separator: str | None) -> _Syntax:
     filled = (line.strip("\n ") for line in _lines(text) if line.strip())
     sample = list(islice((line for line in filled if not _SURE_COMMENT.match(line)), SAMPLE_LINES))
     unmarked = [line for line in sample if not line.startswith(_MARKS)]
-    separator = separator or _separator(unmarked[len(unmarked) // 4 :] or sample)
-    first_cells = [line.split(separator)[0].strip('"') for line in unmarked[1:] or unmarked]
-    hashtags = not first_cells or not all(map(is_number, first_cells))
+    # Quoted cells may hold anything, line breaks too. The last may be cut off by the sample's end.
+    rows = _QUOTED_CELL.sub(_masked, "\n".join(unmarked or sample)).splitlines()
+    rows = rows[len(rows) // 3 :] or [""]  # well below any titles
+    separator = separator or _separator(rows)
     quoting = not (separator == "\t" and b'"' in text and _BARE_QUOTES.search(text))
-    return _Syntax(name, text, separator, quoting, hashtags)
+    syntax = _Syntax(name, text, separator, quoting, hashtag_width=0)
+    if all(is_number(line.split(separator)[0]) for line in rows[1:] or rows):
+        return syntax
+    return replace(syntax, hashtag_width=Counter(map(syntax.width_of, rows)).most_common(1)[0][0])
+
+
+def _masked(cell: re.Match[str]) -> str:
+    return "0" if cell[1].isdecimal() else "x"
 
 
 def _separator(lines: list[str]) -> str:
     """Spaces occur inside names, so they separate only where nothing else does."""
     if any(map(_NUMBERS_IN_SPACES.fullmatch, lines)) and not any("\t\t" in line for line in lines):
         return " "
-    bare = [re.sub(r'"[^"]*"', "x", line) for line in lines]
-    marks = [mark for mark in "\t;,|" if sum(mark in line for line in bare) > len(lines) / 2]
+    marks = [mark for mark in "\t;,|" if sum(mark in line for line in lines) > len(lines) / 2]
     if not marks or all(map(_SPACED_EDGE.fullmatch, lines)):
         return " "
     if len(marks) == 1:
         return marks[0]
     import clevercsv
 
-    dialect = clevercsv.Detector().detect("\n".join(line[:2000] for line in bare), marks)
-    return str(dialect and dialect.delimiter) if dialect and dialect.delimiter else marks[0]
-
-
-def _first_row(head: list[Record], separator: str) -> int:
-    """How many rows of titles and export details stand above the table."""
-    rows = [[cell.strip() for cell in cells] for _, cells in head]
-    filled = [sum(map(bool, row)) for row in rows]
-    width, n_usual = Counter(filled[::-1]).most_common(1)[0]
-    best, best_score = None, 0
-    for at, row in enumerate(rows[: min(20, len(rows) - 1)]):
-        score = header_score(row) if filled[at] >= max(width - 1, min(width, 2)) else 0
-        after_gap = at > 0 and head[at][0] > head[at - 1][0] + 1
-        after_titles = best is None and (score > 1 or all(n < filled[at] for n in filled[:at]))
-        if score > best_score and (after_gap or after_titles) and _stands_out(row, rows[at + 1 :]):
-            best, best_score = at, score
-    if best is not None:
-        return best
-    if width < 2 or (separator == " " and n_usual < 0.75 * len(rows[3:])):
-        return 0  # ragged by nature, as an adjacency list is
-    for at, row in enumerate(rows[:-1]):
-        is_prose = separator == " " and filled[at] != width and not any(map(is_number, row[:2]))
-        is_title = filled[at] == 1 or row[0].endswith(":") or (is_prose and filled[at] != width - 1)
-        if not is_title or named_ends(row) or (row[0].endswith(":") and is_number(row[0][:-1])):
-            return at
-    return 0
-
-
-def _stands_out(row: list[str], later: list[list[str]]) -> bool:
-    """No cell recurs in its column, as the words of a data row would."""
-    pairs = (pair for other in later if other != row for pair in zip(row, other, strict=False))
-    return not any(cell == below and header_score([cell]) for cell, below in pairs)
+    dialect = clevercsv.Detector().detect("\n".join(line[:2000] for line in lines), marks)
+    return dialect.delimiter if dialect and dialect.delimiter else marks[0]
 
 
 def _read_any(syntax: _Syntax, first_line: int) -> list[pa.ChunkedArray]:
@@ -194,9 +197,10 @@ def _read_regular(syntax: _Syntax, first_line: int) -> list[pa.ChunkedArray] | N
     start = max((end.end() for end in ends), default=0)
 
     def has(part: str) -> bool:
-        return text.find(part[-1:].encode(), start) >= 0 and text.find(part.encode(), start) >= 0
+        # Looking for one byte is much faster, and usually settles it.
+        return all(text.find(each.encode(), start) >= 0 for each in (part.strip(" ,;\t")[:1], part))
 
-    if has(' "') and (separator != " " and has(f'{separator} "')):
+    if separator != " " and (has(f'{separator} "') or has(f'" {separator}')):
         return None
     if separator == " " and (has("\t") or has(" #")):
         return None

@@ -25,12 +25,11 @@ from nodesure.io.tables.weights import read_weights
 from nodesure.io.wording import listed
 
 SAMPLE_ROWS = 20_000
+_GAPS = ("-", "NA", "N/A", "#N/A", "NaN", "nan", "NULL", "null", "None")
 _CYTOSCAPE_EDGE = r"^(?P<source>.+?) \([^()]+\) (?P<target>.+)$"
 
 
-def edge_table_graph(
-    table: Table, options: ReadOptions, log: Log, optional_weights: bool = False
-) -> RawGraph:
+def edge_table_graph(table: Table, options: ReadOptions, log: Log) -> RawGraph:
     if not table.n_rows:
         raise InputError(f"{table.name} has a header but no edges. Check the export.")
     table = _with_cytoscape_ends(table)
@@ -44,7 +43,9 @@ def edge_table_graph(
         ids, targets = bipartite_ids(left, right, log), targets + len(left)
     else:
         ids, (sources, targets) = number_nodes(table, ends, log)
-    weights = read_weights(table, ends, options, log, optional_weights)
+    for gap in ids.filter(pc.is_in(ids, value_set=pa.array(_GAPS))).to_pylist():
+        log.note(f"{gap!r} is read as a node's id, not as a missing value.")
+    weights = read_weights(table, ends, options, log)
     return RawGraph(table.name, ids, sources, targets, weights, table.place)
 
 
@@ -96,6 +97,11 @@ def _ends_by_values(table: Table, options: ReadOptions, log: Log) -> tuple[int, 
         )
     first, second = free[:2]
     is_named = not all(map(is_placeholder, table.header or ()))
+    if table.header is None and len(free) > 2 and _numbers_the_edges(table):
+        raise InputError(
+            f"{table.name}: the first column counts the rows, so it may not hold nodes. "
+            "Give --source 2 --target 3, or --source 1 --target 2."
+        )
     if len(free) == 2 or (
         not is_named and all(holds_numbers(table.columns[at]) for at in free[:2])
     ):
@@ -116,10 +122,19 @@ def _ends_by_values(table: Table, options: ReadOptions, log: Log) -> tuple[int, 
     )
 
 
+def _numbers_the_edges(table: Table) -> bool:
+    """A first column of 0, 1, 2, ... beside two columns with a like, and smaller, range."""
+    if table.n_rows < 20 or not all(map(holds_numbers, table.columns[:3])):
+        return False
+    first, *ends = (read_numbers(each[:SAMPLE_ROWS], None).values for each in table.columns[:3])
+    low, high = sorted(each.max() for each in ends)
+    is_running = first[0] in (0, 1) and (np.diff(first) == 1).all()
+    return bool(is_running and low > high / 2 and not 0.8 < high / table.n_rows <= 1)
+
+
 def _possible_ends(table: Table, options: ReadOptions, log: Log) -> list[int]:
     """The columns that are not row numbers, times, weights, fractions or set aside."""
-    taken = [name for name in (*options.ignore, options.weight) if name]
-    excluded = log.choose(table.names, [name for name in taken if not is_placeholder(name)])
+    excluded = table.choose((*options.ignore, options.weight), log)
     free = [at for at in range(len(table.columns)) if at not in excluded]
     if table.header and len(free) > 2:
         header = table.header
@@ -147,7 +162,6 @@ def _is_key(table: Table, column: int) -> bool:
 def _holds_measures(table: Table, column: int) -> bool:
     """Dates or fractions."""
     cells: pa.ChunkedArray = table.columns[column][:200]
-    if holds_dates(cells):
-        return True
-    fractions = read_numbers(cells, table.separator).values % 1 if holds_numbers(cells) else None
-    return fractions is not None and bool((fractions > 0).any())
+    if holds_numbers(cells):
+        return read_numbers(cells, table.separator).has_fractions
+    return holds_dates(cells)

@@ -33,10 +33,10 @@ def settle_header(
     first, body = table.row(0), table.slice_rows(1)
     if forced is None and any(name in first and not is_number(name) for name in named if name):
         forced = True
+    if forced is None and _comment_names(table) and not header_score(first):
+        forced = False
     if forced is None:
         forced = _evidence(first, body, node_ids)
-    if forced is None and _comment_names(table):
-        forced = False
     if forced is None:
         forced = _is_edge_header(first, body, log) if of_edges else _differs_in_shape(first, body)
     if not forced:
@@ -60,7 +60,8 @@ def _comment_names(table: Table) -> list[str] | None:
     names = list(table.comment)
     if len(names) != len(table.columns):
         names = " ".join(names).replace(",", " ").split()
-    return names if len(names) == len(table.columns) and header_score(names) else None
+    is_header = header_score(names) > 1 or (header_score(names[:1]) and table.separator != " ")
+    return names if len(names) == len(table.columns) and is_header else None
 
 
 def _evidence(first: list[str], body: Table, node_ids: pa.Array | None) -> bool | None:
@@ -74,13 +75,19 @@ def _evidence(first: list[str], body: Table, node_ids: pa.Array | None) -> bool 
         and (holds_numbers(column) or holds_dates(column))
         and not _recurs(cell, body.columns[:2] if at < 2 else [column])
     ]
-    if header_score(first) and not _recurs(first[0], body.columns[:2]):
+    if node_ids is not None and _recurs(first[0], [node_ids]) and not unlike:
+        return first[0].lower() == "id" and not _recurs(first[-1], body.columns[-1:])
+    narrow = body.take_columns(range(min(len(first), 20)))
+    if header_score(first, [narrow.row(row) for row in range(min(body.n_rows, 100))]):
         return True
-    if node_ids is not None and _recurs(first[0], [node_ids]):
-        return False
     if any(map(is_number, first[:2] if node_ids is None else first[:1])):
         return len(unlike) > 1
-    return True if unlike else None
+    if unlike:
+        return True
+    if node_ids is None:
+        return None
+    is_like_data = any(is_number(cell) or _recurs(cell, [column]) for cell, column in pairs)
+    return not is_like_data and (len(first) > 1 or _differs_in_shape(first, body))
 
 
 def _counts_up(first: list[str], body: Table) -> bool:

@@ -10,8 +10,12 @@ from nodesure.io.options import Log
 from nodesure.io.tables import cells
 from nodesure.io.tables.header import without_total
 from nodesure.io.tables.table import Table
-from nodesure.io.tables.vocabulary import id_rank, is_row_counter
+from nodesure.io.tables.vocabulary import id_rank, is_class_name, is_row_counter, is_sure_id
 from nodesure.io.wording import counted, listed, quoted
+
+
+class IdMismatchError(InputError):
+    """A table names none of the graph's nodes."""
 
 
 def keyed_rows(
@@ -28,6 +32,8 @@ def keyed_rows(
         return table, row_numbers(table.n_rows), None
     log.note(f"Ids in {table.name} come from {table.title(column)}.")
     ids, (codes,) = number_nodes(table, [column], log)
+    if node_ids is not None and wanted and not pc.any(pc.is_in(ids, value_set=node_ids)).as_py():
+        raise _mismatch(table, column, node_ids)
     if len(ids) < table.n_rows:
         _, firsts = np.unique(codes, return_index=True)
         _refuse_conflicts(table, column, firsts[codes])
@@ -68,46 +74,41 @@ def _refuse_conflicts(table: Table, id_column: int, first_of_row: np.ndarray) ->
 
 def _id_column(table: Table, node_ids: pa.Array | None) -> int | None:
     """The column that holds the graph's ids; among several that do, the one named like an id."""
-    header = table.header or [""] * len(table.columns)
+    header = table.header or ()
     ranks = {at: rank for at, name in enumerate(header) if (rank := id_rank(name)) is not None}
-    counters = [at for at, name in enumerate(table.header or ()) if is_row_counter(name)]
-    leading = next((at for at in range(len(header)) if at not in counters), 0)
-    spare = [*range(min(len(header), 30)), len(header) - 1]
-    by_name = sorted(ranks, key=ranks.__getitem__)
-    candidates = list(dict.fromkeys([*by_name, leading, *counters, *spare]))
-    spelled = {at: _distinct_text(table, at) for at in candidates}
-    is_key = {at: len(spelled[at]) >= 0.9 * table.n_rows for at in candidates}
+    named = sorted((at for at in ranks if not is_class_name(header[at])), key=ranks.__getitem__)
+    sure = [at for at in named if is_sure_id(header[at])]
+    counters = [at for at, name in enumerate(header) if is_row_counter(name)]
+    width = len(table.columns)
+    leading = next((at for at in range(width) if at not in counters), 0)
+    likely = [*named, leading, *counters]
+    values = {at: _distinct_text(table, at) for at in (*likely, *range(min(width, 30)), width - 1)}
+    keys = [at for at in values if len(values[at]) >= 0.9 * table.n_rows]
     if node_ids is None:
-        keys = (at for at in candidates if len(spelled[at]) == table.n_rows)
-        return next(
-            (at for at in keys if at in (*ranks, *counters) or _holds_names(table, at, leading)),
-            by_name[0] if by_name and ranks[by_name[0]] < 4 else None,
-        )
-    found = {
-        at: pc.sum(pc.is_in(spelled[at], value_set=node_ids)).as_py() or 0 for at in candidates
-    }
-    # A measurement can equal ids by chance, so a column that nothing marks as the id must fit well.
-    marked = {*by_name, *counters} | (
-        {leading} if is_key[leading] or table.header is None else set()
-    )
-    fitting = [
-        at
-        for at in candidates
-        if found[at] and (at in marked or (is_key[at] and found[at] >= 0.9 * len(spelled[at])))
-    ]
-    if by_name and ranks[by_name[0]] < 6:  # row numbers never overrule a column that is called id
+        fitting = [at for at in keys if at in likely and (at != leading or _names_rows(table, at))]
+        return next(iter(sure + fitting), None)
+    found = {at: pc.sum(pc.is_in(values[at], value_set=node_ids)).as_py() or 0 for at in values}
+    # Measurements and row numbers can equal ids by chance, so they must fit well to count.
+    share = {at: found[at] / max(len(values[at]), 1) for at in values}
+    fitting = [at for at in keys if share[at] >= (0.9 if at not in likely else 0.5)]
+    if sure or any(at in likely and at not in counters for at in fitting):
         fitting = [at for at in fitting if not (at in counters and _counts_rows(table, at))]
-        fitting = fitting if not found[by_name[0]] else [at for at in fitting if at in ranks]
+    best = max((found[at] for at in fitting), default=0)
+    fitting = [at for at in fitting if found[at] >= 0.9 * best]
+    fitting = [at for at in sure if found[at] > best / 2] + fitting
+    fitting += [at for at in likely if found[at] and not (sure and at in counters)]
     if not fitting:
-        shown = spelled[candidates[0]][:3].to_pylist()
-        raise InputError(
-            f"{table.name}: no column holds the graph's ids. The graph has "
-            f"{listed(node_ids[:3].to_pylist())}; {table.title(candidates[0])} has "
-            f"{listed(shown)}. "
-            "Add a column with the same ids, spelled the same way, or choose it with --id."
-        )
-    best = max(found[at] for at in fitting)
-    return next(at for at in fitting if found[at] >= (0.5 if at in ranks else 0.9) * best)
+        raise _mismatch(table, likely[0], node_ids)
+    return fitting[0]
+
+
+def _mismatch(table: Table, column: int, node_ids: pa.Array) -> IdMismatchError:
+    return IdMismatchError(
+        f"{table.name}: found none of the graph's ids. The graph has "
+        f"{listed(node_ids[:3].to_pylist())}; {table.title(column)} has "
+        f"{listed(_distinct_text(table, column)[:3].to_pylist())}. Add a column with the same ids, "
+        "spelled the same way, or choose it with --id."
+    )
 
 
 def _distinct_text(table: Table, column: int) -> pa.Array:
@@ -120,11 +121,11 @@ def _counts_rows(table: Table, column: int) -> bool:
     return any(text.equals(row_numbers(table.n_rows, first)) for first in (0, 1))
 
 
-def _holds_names(table: Table, column: int, leading: int) -> bool:
-    """A first column of distinct text or whole numbers."""
+def _names_rows(table: Table, column: int) -> bool:
+    """Whether a first column of distinct values is ids rather than measurements."""
+    if table.header and id_rank(table.header[column]) is not None:
+        return True
     numbers = cells.read_numbers(table.columns[column][:1000], table.separator)
-    return (
-        column == leading
-        and not (numbers.values % 1 > 0).any()
-        and (len(numbers.unreadable) > 0 or table.header is None or _counts_rows(table, column))
-    )
+    if numbers.has_fractions:
+        return False
+    return len(numbers.unreadable) > 0 or table.header is None or _counts_rows(table, column)

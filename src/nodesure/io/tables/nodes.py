@@ -40,11 +40,10 @@ def node_columns(
 ) -> NodeRows:
     """The chosen columns, typed, for rows that already line up with `ids`."""
     names = table.names
-    log.offered += names
-    label = log.choose(names, [options.label_column] if options.label_column else [])
-    unused = {skip, *label, *log.choose(names, options.ignore)}
+    label = table.choose([options.label_column], log)
+    unused = {skip, *label, *table.choose(options.ignore, log)}
     unused |= {at for at, name in enumerate(table.header or ()) if at < 2 and is_row_counter(name)}
-    chosen = log.choose(names, options.features)
+    chosen = table.choose(options.features, log)
     if not options.features or options.features == ("all",):
         chosen = list(range(len(names)))
     if options.no_features and not options.knn:

@@ -16,7 +16,7 @@ from nodesure.io.tables.cells import as_text, holds_numbers, read_numbers
 from nodesure.io.tables.edges import edge_table_graph
 from nodesure.io.tables.header import settle_header, without_total
 from nodesure.io.tables.table import Table
-from nodesure.io.tables.vocabulary import header_score, is_row_counter, named_ends
+from nodesure.io.tables.vocabulary import header_score, is_placeholder, is_row_counter, named_ends
 from nodesure.io.wording import quoted
 
 
@@ -63,11 +63,12 @@ def _is_adjacency_list(table: Table) -> bool:
     rows, cells = _filled_cells(table)
     lengths = np.bincount(rows)
     own_rows = pc.index_in(cells, value_set=cells[: table.n_rows]).fill_null(-1).to_numpy()
-    if len(np.unique(lengths[1:])) > 1:
+    all_begin_lines = (own_rows >= 0).all()
+    if np.ptp(lengths) > 1:
         has_fractions = pc.any(pc.match_substring_regex(cells, r"^\d*[.,]\d*[1-9]$")).as_py()
-        is_varied = np.bincount(lengths).max() < 0.8 * table.n_rows and np.ptp(lengths) > 1
-        return bool((own_rows >= 0).all() or (is_varied and not has_fractions))
-    if (own_rows < 0).any():
+        is_varied = np.bincount(lengths).max() < 0.6 * table.n_rows
+        return bool(all_begin_lines or (is_varied and not has_fractions))
+    if not all_begin_lines or table.n_rows < 4:
         return False
     links = sp.csr_array((np.ones(len(rows)), (rows, own_rows)))
     return bool((links != links.T).nnz == 0 and links.max() == 1)
@@ -100,31 +101,26 @@ def _adjacency_list(table: Table, log: Log) -> RawGraph:
 
 def _adjacency_matrix(table: Table, options: ReadOptions, log: Log) -> RawGraph | None:
     header, width, is_asked = table.header, len(table.columns), options.layout == "matrix"
+    cells = table.take_columns(range(1, width))  # if the first column labels the rows
+    is_square = width == table.n_rows + 1
+    if header and is_square and not options.bipartite:
+        labels = _row_labels(table)
+        if sorted(labels) == sorted(header[1:]):
+            columns = {name: at for at, name in enumerate(header[1:])}
+            cells = cells.take_columns([columns[label] for label in labels])
+            if is_asked or not all(map(is_placeholder, labels)) or _is_matrix(cells):
+                return _labelled(cells, labels, labels, options, log)
     if header and named_ends(header, numbered=False) and not is_asked:
         return None
-    if header and width == table.n_rows + 1:
-        labels = _row_labels(table)
-        if sorted(labels) == sorted(header[1:]) and not options.bipartite:
-            columns = {name: at for at, name in enumerate(header) if at}
-            cells = table.take_columns([columns[label] for label in labels])
-            if width > 4 or is_asked or not _could_be_edges(cells):
-                return _labelled(cells, labels, labels, options, log)
-    if header and width > 3 and (is_row_counter(header[0]) or is_asked):
-        cells = table.take_columns(range(1, width))
-        is_numeric = all(holds_numbers(column) for column in cells.columns[:3])
-        if options.bipartite and (is_numeric or is_asked):
+    if header and options.bipartite:
+        has_corner = width > 4 and is_row_counter(header[0])
+        if is_asked or (has_corner and all(map(holds_numbers, cells.columns[:3]))):
             return _labelled(cells, _row_labels(table), header[1:], options, log)
-        if width == table.n_rows + 1 and is_numeric and not _could_be_edges(cells):
-            return _labelled(cells, _row_labels(table), _row_labels(table), options, log)
-    if header is None and width == table.n_rows + 1 > 4:  # row labels and no column labels
-        cells = table.take_columns(range(1, width))
-        if not _could_be_edges(cells):
-            return _labelled(cells, _row_labels(table), _row_labels(table), options, log)
-    if width == table.n_rows > 2 or (is_asked and (width == table.n_rows or options.bipartite)):
-        if not is_asked and width < 6 and _could_be_edges(table):
-            return None
-        if header:
-            return _labelled(table, list(header), list(header), options, log)
+    if is_square and width > 4 and _is_matrix(cells):
+        return _labelled(cells, _row_labels(table), _row_labels(table), options, log)
+    if header and width == table.n_rows > 2 and (is_asked or _is_matrix(table)):
+        return _labelled(table, header, header, options, log)
+    if not header and (is_asked or (width == table.n_rows > 2 and _is_matrix(table))):
         return _placed(table, matrix_graph(table.name, _values(table), options, log))
     return None
 
@@ -135,13 +131,13 @@ def _row_labels(table: Table) -> list[str]:
     )
 
 
-def _could_be_edges(cells: Table) -> bool:
-    """Unless these square cells are symmetric, binary or have an empty diagonal."""
-    if any(len(read_numbers(column, cells.separator).unreadable) for column in cells.columns):
-        return True
+def _is_matrix(cells: Table) -> bool:
+    """Square cells that are too wide for an edge list, or binary, or empty on the diagonal."""
+    first = (read_numbers(column, cells.separator) for column in cells.columns[:6])
+    if any(len(numbers.unreadable) > cells.n_rows // 6 for numbers in first):
+        return False
     matrix = _values(cells)
-    is_symmetric = (matrix != matrix.T).nnz == 0
-    return bool(matrix.diagonal().any() and not is_symmetric and (matrix.data != 1).any())
+    return bool(cells.n_rows > 4 or not matrix.diagonal().any() or (matrix.data == 1).all())
 
 
 def _values(cells: Table) -> sp.csc_array:
@@ -162,7 +158,7 @@ def _values(cells: Table) -> sp.csc_array:
 
 
 def _labelled(
-    cells: Table, rows: list[str], columns: Sequence[str], options: ReadOptions, log: Log
+    cells: Table, rows: Sequence[str], columns: Sequence[str], options: ReadOptions, log: Log
 ) -> RawGraph:
     labels = distinct_ids(cells.name, rows), distinct_ids(cells.name, columns)
     return _placed(cells, matrix_graph(cells.name, _values(cells), options, log, labels))

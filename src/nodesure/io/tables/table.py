@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from nodesure.errors import InputError
-from nodesure.io.options import find_column
+from nodesure.io.options import Log, find_column
 from nodesure.io.wording import listed, quoted
 
 
@@ -22,6 +22,7 @@ class Table:
     header: Sequence[str] | None = None
     separator: str | None = None  # of a text file; " " is any run of white space
     comment: Sequence[str] = ()  # the last comment above the rows, split like them
+    n_index: int = 0  # leading columns that were a DataFrame's index
 
     @property
     def from_text(self) -> bool:
@@ -43,6 +44,8 @@ class Table:
 
     def title(self, column: int) -> str:
         has_name = self.header and self.header[column]
+        if column < self.n_index and not has_name:
+            return "its index"
         return f"column {quoted(self.names[column]) if has_name else column + 1}"
 
     def place(self, row: int) -> str:
@@ -53,13 +56,18 @@ class Table:
         return ["" if cell is None else str(cell).strip() for cell in cells]
 
     def column_for(self, option: str, wanted: str) -> int:
-        column = find_column(self.names, wanted)
+        column = find_column(self.names, wanted, self.n_index)
         if column is None:
             raise InputError(
                 f"{option} {quoted(wanted)}: {self.name} has no such column. Choose from "
                 f"{listed(self.names, 12) or 'none'}, or give a position counted from 1."
             )
         return column
+
+    def choose(self, wanted: Sequence[str | None], log: Log) -> list[int]:
+        """Those of the wanted columns that this table has."""
+        log.offered += self.names[self.n_index :]
+        return log.choose(self.names, [each for each in wanted if each], self.n_index)
 
     def take_rows(self, rows: np.ndarray) -> Self:
         columns = [column.take(rows) for column in self.columns]
@@ -71,7 +79,9 @@ class Table:
 
     def take_columns(self, columns: Sequence[int]) -> Self:
         header = self.header and [self.header[column] for column in columns]
-        return replace(self, columns=[self.columns[column] for column in columns], header=header)
+        return replace(
+            self, columns=[self.columns[column] for column in columns], header=header, n_index=0
+        )
 
 
 def row_number(row: int) -> str:
@@ -84,7 +94,9 @@ def frame_table(name: str, frame: pd.DataFrame) -> Table:
     header = [str(level or "") for level in index.names] + [str(each).strip() for each in frame]
     values = [index.get_level_values(level) for level in range(index.nlevels)]
     values += [column for _, column in frame.items()]
-    return Table(name, [arrow_column(each) for each in values], row_number, header)
+    return Table(
+        name, [arrow_column(each) for each in values], row_number, header, n_index=index.nlevels
+    )
 
 
 def records_table(

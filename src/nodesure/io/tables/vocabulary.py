@@ -61,6 +61,10 @@ def id_rank(name: str) -> int | None:
     return 5 if words(name)[-1:] == ["id"] else None
 
 
+def is_sure_id(name: str) -> bool:
+    return _key(name) in ("id", "nodeid", "node", "vertex")
+
+
 def weight_rank(name: str) -> int | None:
     if _key(name) in _WEIGHT:
         return _WEIGHT.index(_key(name))
@@ -90,17 +94,32 @@ def named_ends(names: Sequence[str], numbered: bool = True) -> tuple[int, int] |
             is_sure = pair in _PLAIN_PAIRS or rest & _NODE or (pair in _OTHER_PAIRS and not rest)
             leads = max(column, other) <= 1 + is_row_counter(names[0])
             if not rest & _TIME and (is_sure or (numbered and leads)):
-                found.append((bool(rest - _NODE), rank, column, other))
+                # BioGRID has several pairs, and only the symbols are never missing.
+                found.append((bool(rest - _NODE) and "symbol" not in rest, rank, column, other))
     return min(found)[2:] if found else None
 
 
-def header_score(cells: Sequence[str]) -> int:
-    """How many of these cells are well-known column names."""
+def header_score(cells: Sequence[str], later: Sequence[Sequence[str]] = ()) -> int:
+    """How many of these cells are well-known column names, unlike the values in `later` rows."""
     cells = [cell for cell in cells[:200] if not cell.endswith(":")]
-    known = {
-        at
-        for at, cell in enumerate(cells)
-        if len(cell) > 1 and (id_rank(cell) is not None or _key(cell) in (*_WEIGHT, *_CLASS))
-    }
     ends = named_ends(cells, numbered=False) or ()
-    return len(known | {at for at in ends if len(cells[at]) > 1})
+    known = {
+        cell
+        for at, cell in enumerate(cells)
+        if at in ends or id_rank(cell) is not None or _key(cell) in (*_WEIGHT, *_CLASS)
+    }
+    if known and not names_both_ends(cells) and cells[0].lower() != "id":
+        others = (row[:200] for row in later if list(row[:200]) != cells)
+        values = {_without_digits(cell) for row in others for cell in row}
+        known = {cell for cell in known if _without_digits(cell) not in values}
+    return sum(len(cell) > 1 for cell in known)
+
+
+def names_both_ends(cells: Sequence[str]) -> bool:
+    """Names such as source and target, which no edge would have as its nodes."""
+    keys = {cell.lower() for cell in cells}
+    return any(keys.issuperset(pair.split("/")) for pair in _PLAIN_PAIRS)
+
+
+def _without_digits(cell: str) -> str:
+    return re.sub(r"\d+", "0", cell.strip())

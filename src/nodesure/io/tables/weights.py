@@ -18,8 +18,7 @@ def read_weights(
     table: Table, ends: tuple[int, ...], options: ReadOptions, log: Log, optional: bool = False
 ) -> np.ndarray | None:
     """The weights, or None. Where the format makes them `optional`, a missing one is 1."""
-    log.offered += table.names
-    ignored = log.choose(table.names, [name for name in options.ignore if not is_placeholder(name)])
+    ignored = table.choose(options.ignore, log)
     if options.unweighted:
         return None
     if options.weight is not None:
@@ -57,7 +56,7 @@ def _weight_column(table: Table, others: list[int], log: Log) -> int | None:
     header = table.header or [""] * len(table.columns)
     ranks = {at: rank for at in others if (rank := weight_rank(header[at])) is not None}
     numeric = [at for at in others if holds_numbers(table.columns[at])]
-    named = [at for at in ranks if at in numeric or (ranks[at] == 0 and _is_filled(table, at))]
+    named = [at for at, rank in ranks.items() if _can_weigh(table, at, is_sure=rank == 0)]
     if named:
         best = min(named, key=ranks.__getitem__)
         if len(named) > 1 and header[best].lower() not in ("weight", "combined_score"):
@@ -70,13 +69,17 @@ def _weight_column(table: Table, others: list[int], log: Log) -> int | None:
     if len(unnamed) > 1:
         raise _ambiguous(table, unnamed)
     for at in [at for at in numeric if at not in unnamed][:3]:
-        cause = "holds times" if at in times else "is not named like a weight"
+        cause = "holds times" if at in times else "does not look like weights"
         log.note(f"The edges' {table.title(at)} {cause}, so it is unused (see --weight).")
     return unnamed[0] if unnamed else None
 
 
-def _is_filled(table: Table, column: int) -> bool:
-    return any(cell not in (None, "") for cell in table.columns[column][:1000].to_pylist())
+def _can_weigh(table: Table, column: int, is_sure: bool) -> bool:
+    """A column called weight does if it holds anything; a score must be mostly numbers."""
+    numbers = read_numbers(table.columns[column][:1000], table.separator)
+    if is_sure or not table.from_text:
+        return numbers.n_known + is_sure * len(numbers.unreadable) > 0
+    return numbers.n_known > 0.8 * len(numbers.values)
 
 
 def _ambiguous(table: Table, columns: list[int]) -> InputError:

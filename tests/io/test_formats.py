@@ -1,0 +1,208 @@
+import json
+
+import igraph
+import networkx as nx
+import numpy as np
+import pytest
+import scipy.io
+import scipy.sparse as sp
+
+from nodesure.errors import InputError
+from nodesure.io.read import read_graph
+from tests.io.views import assert_same_graph, column_of, edges_of
+
+EDGES = {("Ann", "Bo b"): 2.5, ("Bo b", "Zoë"): 1}
+MATRIX = np.array([[0, 2.5, 0, 0], [2.5, 0, 1, 0], [0, 1, 0, 0], [0, 0, 0, 0]])
+
+
+@pytest.mark.parametrize(
+    ("file", "n_nodes", "n_edges"),
+    [
+        ("ca-AstroPh.txt", 18_772, 198_050),
+        ("email-Eu-core.txt", 1_005, 16_064),
+        ("cora.cites", 2_708, 5_278),
+        ("quaker-edges.csv", 96, 162),
+        ("chesapeake.mtx", 39, 170),
+        ("football.gml", 115, 613),
+        ("got-network.graphml", 107, 352),
+        ("LesMiserables.gexf", 77, 254),
+        ("dolphins.net", 62, 159),
+        ("karate.adjlist", 34, 78),
+        ("BlogCatalog.mat", 5_196, 171_743),
+    ],
+)
+def test_published_files_need_no_option_and_no_extension(file, n_nodes, n_edges, data_dir, write):
+    graph = read_graph(write((data_dir / "files" / file).read_bytes()))
+    assert (graph.n_nodes, graph.n_edges) == (n_nodes, n_edges)
+
+
+def friends():
+    graph = nx.Graph()
+    graph.add_weighted_edges_from((*pair, float(weight)) for pair, weight in EDGES.items())
+    graph.add_node("Cy")
+    nx.set_node_attributes(graph, {"Ann": 31, "Bo b": 45, "Zoë": 28, "Cy": 60}, "age")
+    return graph
+
+
+WRITERS = {
+    "gml": nx.write_gml,
+    "graphml": nx.write_graphml,
+    "gexf": nx.write_gexf,
+    "gexf 1.1": lambda graph, path: nx.write_gexf(graph, path, version="1.1draft"),
+    "node-link": lambda graph, path: path.write_text(json.dumps(nx.node_link_data(graph))),
+    "cytoscape": lambda graph, path: path.write_text(json.dumps(nx.cytoscape_data(graph))),
+    "igraph graphml": lambda graph, path: igraph.Graph.from_networkx(
+        graph, vertex_attr_hashable="name"
+    ).write_graphml(str(path)),
+    "igraph gml": lambda graph, path: igraph.Graph.from_networkx(
+        graph, vertex_attr_hashable="name"
+    ).write_gml(str(path)),
+}
+
+
+@pytest.mark.parametrize("writer", WRITERS)
+def test_attributes_are_listed_and_used_only_on_request(writer, tmp_path):
+    WRITERS[writer](friends(), tmp_path / "graph")
+    graph = read_graph(tmp_path / "graph")
+    assert (edges_of(graph), graph.n_nodes, graph.columns) == (EDGES, 4, ())
+    assert "age" in graph.reading.attributes
+    assert column_of(read_graph(tmp_path / "graph", features="age"), "age") == [31, 45, 60, 28]
+    assert list(read_graph(tmp_path / "graph", label_column="age").labels) == [
+        "31",
+        "45",
+        "60",
+        "28",
+    ]
+
+
+VERTICES = '*Vertices 4\n1 "Ann" 0.1 0.2\n2 "Bo b" ic Red\n3 Zoë\n4 "Cy"\n'
+VARIANTS = {
+    "Pajek arcs and edges": f'*Network x\n{VERTICES}*Arcs :1 "a"\n1 2 2.5 c Blue\n*Edges\n2 3\n',
+    "Pajek lists": f"% note\n{VERTICES}\n*Arcslist\n2 3 1\n*edges\n1: 1 2 2.5\n",
+    "Pajek matrix": f"{VERTICES}*Matrix\n0 2.5 0 0\n0 0\n1 0\n0 0 0 0\n0 0 0 0\n",
+    "Pajek project": f"{VERTICES}*Edges\n1 2 2.5\n2 3 1\n*Partition p\n*Vertices 4\n1\n1\n2\n2\n",
+    "Pajek from 0": '*vertices 4\n0 Ann\n1 "Bo b"\n2 Zoë\n3 Cy\n*edges\n0 1 2.5\n1 2\n',
+    "GML with repeats": """# made by hand
+        Creator "x" graph [ comment "two
+        lines" node [ id 1 label "Ann" graphics [ x 1 ] ] node [ id 2 label "Bo b" _pos NaN ]
+        node [ id 3 label "Zoë" ] node [ id 4 label "Cy" ] edge [ source 1 target 2 value 25e-1 ]
+        edge [ source 2 target 3 ] edge [ source 2 target 3 ] ]""",
+    "GraphML without a namespace": """<graphml>
+        <key id="w" for="edge" attr.name="Weight"><default>2.5</default></key><graph>
+        <node id="Cy"><graph><node id="Ann"/></graph></node><edge source="Ann" target="Bo b"/>
+        <edge source="Zoë" target="Bo b"><data key="w">1</data></edge></graph></graphml>""",
+    "GEXF 1.0": """<?xml version="1.0" encoding="ISO-8859-1"?>
+        <gexf xmlns="http://www.gephi.org/gexf"><graph><nodes><node id="Ann"/><node id="Bo b"/>
+        <node id="Zoë"/><node id="Cy"/></nodes><edges><edge source="Zoë" target="Bo b"/>
+        <edge source="Ann" target="Bo b" weight="2.5"/></edges></graph></gexf>""".encode("latin1"),
+    "XGMML": """<graph xmlns="http://www.cs.rpi.edu/XGMML"><node id="7" label="Ann"/>
+        <node id="8" label="Bo b"/><node id="9" label="Zoë"/><node id="6" label="Cy"/>
+        <edge source="7" target="8"><att name="weight" value="2.5"/></edge>
+        <edge source="8" target="9"/></graph>""",
+    "D3": """{"nodes": [{"name": "Ann"}, {"name": "Bo b"}, {"name": "Zoë"}, {"name": "Cy"}],
+        "links": [{"source": 0, "target": 1, "value": 2.5}, {"source": 1, "target": 2}]}""",
+}
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+def test_variants(variant, write):
+    graph = read_graph(write(VARIANTS[variant]))
+    assert (edges_of(graph), graph.n_nodes) == (EDGES, 4)
+
+
+def test_two_mode_pajek_matrix(write):
+    graph = read_graph(write("*Vertices 3 1\n*Matrix\n1 4\n"))
+    assert edges_of(graph) == {("1", "2"): 1, ("1", "3"): 4}
+
+
+def test_repeated_labels_do_not_merge_nodes(write):
+    graph = read_graph(write('*Vertices 3\n1 "a"\n2 "a"\n3 "b"\n*Edges\n1 2\n'))
+    assert graph.ids.tolist() == ["1", "2", "3"]
+
+
+def test_a_node_table_may_use_labels_or_numbers(write):
+    path = write('*Vertices 2\n1 "b"\n2 "a"\n*Edges\n1 2\n')
+    assert read_graph(path, id="id").ids.tolist() == ["1", "2"]
+    assert column_of(read_graph(path, write("id,x\nb,5\na,6\n", "t"), id="id"), "x") == [6, 5]
+    assert column_of(read_graph(path, write("id,x\n1,5\n2,6\n", "t")), "x") == [5, 6]
+
+
+def test_sif(write):
+    graph = read_graph(write("a pp b c\nd\n", "x.sif"))
+    assert (edges_of(graph), graph.n_nodes) == ({("a", "b"): 1, ("a", "c"): 1}, 4)
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        ("%%MatrixMarket matrix coordinate real symmetric\n%\n4 4 2\n2 1 2.5\n3 2 1\n", "m"),
+        ("%MatrixMarket MATRIX coordinate real general \r\n4 4 2\r\n1 2 2.5\r\n%\r\n3 2 1", "m"),
+        ("% METIS\n4 2 1\n2 5\n1 5 3 2\n2 2\n\n", "m.graph"),
+    ],
+)
+def test_formats_that_count_from_one(text, name, write):
+    graph = read_graph(write(text, name))
+    assert graph.ids.tolist() == ["1", "2", "3", "4"]
+    np.testing.assert_array_equal(graph.adjacency.toarray(), MATRIX * (2 if "." in name else 1))
+
+
+SAVERS = {
+    "save_npz": lambda file: sp.save_npz(file, sp.coo_array(MATRIX)),
+    "npy": lambda file: np.save(file, MATRIX),
+    "text": lambda file: np.savetxt(file, MATRIX),
+    "pickled extras": lambda file: np.savez(file, adj=MATRIX, names=np.array({1: "a"})),
+    "MATLAB": lambda file: scipy.io.savemat(file, {"Network": sp.csc_array(MATRIX), "k": 3}),
+    "SuiteSparse": lambda file: scipy.io.savemat(
+        file, {"Problem": {"name": "x", "A": sp.csc_array(MATRIX)}}, do_compression=True
+    ),
+}
+
+
+@pytest.mark.parametrize("saver", SAVERS)
+def test_matrices_are_numbered_from_zero(saver, tmp_path):
+    with (tmp_path / "graph").open("wb") as file:
+        SAVERS[saver](file)
+    graph = read_graph(tmp_path / "graph")
+    assert graph.ids.tolist() == ["0", "1", "2", "3"]
+    np.testing.assert_array_equal(graph.adjacency.toarray(), MATRIX)
+
+
+def test_npz_and_csv_give_the_identical_graph_and_no_labels(tmp_path, write):
+    ring = sp.csr_array(np.roll(np.eye(12), 1, axis=1))
+    features = np.random.default_rng(0).normal(size=(12, 2)).astype(np.float32)
+    parts = {f"adj_{part}": getattr(ring, part) for part in ("data", "indices", "indptr", "shape")}
+    np.savez(tmp_path / "g.npz", **parts, attr_matrix=features, labels=np.arange(12))
+    edges = write("".join(f"{(row + 1) % 12},{row}\n" for row in range(12)))
+    rows = [f"{row},{x:.9g},{y:.9g}\n" for row, (x, y) in enumerate(features)]
+    graph = read_graph(tmp_path / "g.npz")
+    assert_same_graph(graph, read_graph(edges, write("id,x,y\n" + "".join(rows[::-1]), "nodes")))
+    assert graph.labels is None
+
+
+BANNER = "%%MatrixMarket matrix coordinate real general\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (BANNER + "% note\n3 3 2\n1 2 1\n2 3 -1\n", "line 5: the weight -1 is negative"),
+        (BANNER + "3 3 3\n1 2 1\n", "cannot be read as Matrix Market"),
+        (BANNER + "3 5 1\n1 2 1\n", "--bipartite"),
+        ("*Vertices 2\n*Edges\n1 2 -3\n", "line 3: the weight -3"),
+        ("*Vertices 2\n*Edges\n1 b\n", "line 3: '1 b' does not belong"),
+        ("graph [ node [ id 1 ", "cannot be read as GML"),
+        ("<graphml><graph><node id='a'/>", "cannot be read as XML"),
+        ("<!DOCTYPE html><html><body><br></body></html>", "web page"),
+        ('{"rows": []}', "no list of"),
+    ],
+)
+def test_refusals(text, message, write):
+    with pytest.raises(InputError, match=message):
+        read_graph(write(text))
+
+
+def test_indices_outside_the_matrix_are_refused(tmp_path):
+    parts = {"adj_data": [1.0], "adj_indices": [99], "adj_indptr": [0, 1, 1], "adj_shape": [2, 2]}
+    np.savez(tmp_path / "g.npz", **parts)
+    with pytest.raises(InputError, match="damaged"):
+        read_graph(tmp_path / "g.npz")
