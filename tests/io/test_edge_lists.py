@@ -14,6 +14,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from nodesure.errors import InputError
+from nodesure.io import adjacency
+from nodesure.io.options import Log, ReadOptions
 from nodesure.io.read import read_graph
 from nodesure.io.tables import delimited
 from tests.io.views import assert_same_graph, edges_of, notes_of
@@ -182,6 +184,47 @@ def test_rows_that_only_resemble_something_else_are_edges(text, write):
     assert read_graph(write(text)).n_edges == 3
 
 
+@pytest.mark.parametrize("row", ["{} {}", "{},{},0.{}1", "{};{};{}", "{}\t{}\t{}\t1200000000"])
+@pytest.mark.parametrize("odd_id", ["5", "007", "0x7", "-0", "-4", "1e3", "3" * 12, "3" * 22])
+def test_the_route_for_large_integer_lists_agrees(row, odd_id, write, monkeypatch):
+    rows = [*np.random.default_rng(0).integers(60, size=(900, 3)), (odd_id, 7, 1)]
+    path = write("# edges\n" + "\n".join(row.format(*each) for each in rows))
+    careful = read_graph(path)
+    monkeypatch.setattr(delimited, "LARGE_BYTES", 400)
+    quick = read_graph(path)
+    is_parsed = delimited.split_numeric_edges("", path.read_bytes(), ReadOptions(), Log())
+    assert bool(is_parsed) == (odd_id in ("5", "-4"))
+    assert odd_id in quick.ids
+    assert_same_graph(quick, careful)
+    assert quick.reading == careful.reading
+
+
+@pytest.mark.parametrize("bits", [4, 31])
+def test_merging_agrees_with_a_dictionary(bits, monkeypatch):
+    """With 31 bits an id, the tags find no room in the keys."""
+    rows = np.random.default_rng(0).integers([9, 9, 5], size=(99, 3)).tolist()
+    sort = adjacency._sorted_entries
+
+    def sort_with_bits(sources, targets, codes, own_bits, n_weights):
+        keys, tags = sort(sources, targets, codes, bits, n_weights)
+        return keys >> bits << own_bits | keys & (2**own_bits - 1), tags
+
+    monkeypatch.setattr(adjacency, "_sorted_entries", sort_with_bits)
+    kept = [(str(a), str(b), w) for a, b, w in sorted(rows, key=lambda row: row[2]) if w and a != b]
+    expected = {(min(a, b), max(a, b)): weight for a, b, weight in kept}
+    directed = {(a, b) for a, b, _ in kept}
+    graph = read_graph(rows)
+    assert edges_of(graph) == expected
+    assert graph.reading.counts["duplicates"] == len(kept) - len(directed)
+    assert graph.reading.counts["both_directions"] == len(directed) - len(expected)
+
+
+def test_ids_that_look_alike_are_pointed_out(write):
+    graph = read_graph(write("source,target\nAnn,b\nann,b\n"))
+    assert graph.n_nodes == 3
+    assert "look alike: 'Ann' and 'ann'" in notes_of(graph)
+
+
 def test_cleaning_rules_are_counted(write, either_parser):
     graph = read_graph(write("from,to,weight\na,b,1\na,b,3\nb,a,2\nc,c,1\nb,d,0\nb,e,5\n"))
     assert edges_of(graph) == {("a", "b"): 3, ("b", "e"): 5}
@@ -243,6 +286,9 @@ COUNTED = "".join(f"{row},{row % 9},{row % 7}\n" for row in range(40))
         ("source;target;weight\na;b;1.234\nb;c;15\n", "thousands mark"),
         ("id,age,town\na,3,x\nb,4,y\nc,5,x\nd,9,y\ne,7,x\n", "--knn"),
         ("who,whom\n" + KNIT, "--header or --no-header"),
+        (",2,5\n1,3,1\n2,3,4\n", "line 1: column 1 has no node id"),
+        ("1,2\n#N/A,3\n2,3\n", "line 2: column 1 has no node id"),
+        (",a,b,c,d,sum\na,0,1,1,0,2\nb,1,0,1,0,2\nc,1,1,0,1,3\nd,0,0,1,0,1\n", "differ in 'sum'"),
         (COUNTED, "counts the rows"),
         ("digraph G {\na -> b\n}", "Graphviz DOT"),
         (b"\x80\x04\x95", "pickle"),

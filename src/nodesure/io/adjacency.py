@@ -1,14 +1,15 @@
 """Listed edges as one symmetric matrix, by the stated rules."""
 
 import numpy as np
+import pandas as pd
 import scipy.sparse as sp
 
 from nodesure.errors import InputError
-from nodesure.io.blocks.values import compact
 from nodesure.io.options import Log
 from nodesure.io.raw import RawGraph
 from nodesure.io.wording import counted, quoted
 
+_CHUNK = 2**14  # edges at a time, so that the temporaries stay in the cache
 _FLOAT32 = np.finfo(np.float32)
 
 
@@ -28,31 +29,38 @@ def clean_adjacency(raw: RawGraph, rows: np.ndarray, n_nodes: int, log: Log) -> 
     if not np.array_equal(rows, np.arange(len(rows))):
         rows = rows.astype(np.int32)
         sources, targets = rows[sources], rows[targets]
-    keys = _sort_keys(sources, targets)
-    if n_loops or n_zeros:
-        kept = ~(loops | zeros)
-        keys, weights = keys[kept], None if weights is None else weights[kept]
+    if n_zeros:
+        sources = np.where(zeros, targets, sources)  # as loops, to be dropped with them
+    codes, values = (None, np.ones(1, np.float32)) if weights is None else pd.factorize(weights)
+    bits = n_nodes.bit_length()
+    keys, tags = _sorted_entries(sources, targets, codes, bits, len(values))
+    keys, tags = (each[: len(each) - 2 * (n_loops + n_zeros)] for each in (keys, tags))
+    index = np.int32 if len(keys) < 2**31 else np.int64
+    columns: np.ndarray = keys.astype(index)
+    columns &= 2**bits - 1
+    later = np.flatnonzero(keys[1:] == keys[:-1]) + 1  # entries that repeat the one before
+    starts = np.searchsorted(keys, np.arange(n_nodes + 1, dtype=np.uint64) << bits)
+    starts -= np.searchsorted(later, starts)
+    del keys
+    is_first = np.ones(len(tags), dtype=bool)
+    is_first[later] = False
+    owners = later - np.arange(1, len(later) + 1)
+    _report_repeats(tags[later] ^ tags[later - 1], owners, len(tags), raw.is_matrix, log)
     if weights is None:
-        keys.sort()
+        data = np.ones(starts[-1], dtype=np.float32)
     else:
-        order = np.argsort(keys)
-        keys, weights = keys[order], weights[order]
-    pairs, weights = _merge_repeats(keys, weights, raw.is_matrix, log)
-    starts = np.searchsorted(pairs, np.arange(n_nodes + 1, dtype=np.int64) << 31)
-    pairs &= 2**31 - 1
-    index = np.int32 if len(pairs) < 2**30 else np.int64
-    parts = (weights, pairs.astype(index), starts.astype(index))
-    upper = sp.csr_array(parts, shape=(n_nodes, n_nodes))
-    return compact(upper + upper.T)
+        data = values[tags[is_first] >> 1]
+        np.maximum.at(data, owners, values[tags[later] >> 1])
+    columns = columns[is_first] if len(later) else columns
+    return sp.csr_array((data, columns, starts.astype(index)), shape=(n_nodes, n_nodes))
 
 
 def _checked_weights(raw: RawGraph) -> np.ndarray | None:
     weights = raw.weights
     if weights is None:
         return None
-    bad = ~((weights >= 0) & (weights <= _FLOAT32.max))
-    if bad.any():
-        edge = int(np.argmax(bad))
+    if len(weights) and not 0 <= weights.min() <= weights.max() <= _FLOAT32.max:
+        edge = int(np.argmin((weights >= 0) & (weights <= _FLOAT32.max)))
         ends = (quoted(raw.ids[nodes[edge]]) for nodes in (raw.sources, raw.targets))
         place = raw.place(edge) if raw.place else f"{raw.name}, edge {' to '.join(ends)}"
         raise InputError(
@@ -62,38 +70,61 @@ def _checked_weights(raw: RawGraph) -> np.ndarray | None:
         )
     if (weights == 1).all():
         return None
-    return np.where(weights > 0, np.maximum(weights, _FLOAT32.tiny), 0).astype(np.float32)
+    single = weights.astype(np.float32)
+    single[(single < _FLOAT32.tiny) & (weights > 0)] = _FLOAT32.tiny
+    return single
 
 
-def _sort_keys(sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
-    """The lower end, the higher end and the direction, in one integer that sorts fast."""
-    keys: np.ndarray = np.minimum(sources, targets).astype(np.int64, copy=False)
-    keys <<= 31
-    keys |= np.maximum(sources, targets).astype(np.int64, copy=False)
-    keys <<= 1
-    keys |= sources > targets
-    return keys
-
-
-def _merge_repeats(
-    keys: np.ndarray, weights: np.ndarray | None, is_matrix: bool, log: Log
+def _sorted_entries(
+    sources: np.ndarray, targets: np.ndarray, codes: np.ndarray | None, bits: int, n_weights: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    n_repeats = int(np.count_nonzero(keys[1:] == keys[:-1]))
-    keys >>= 1
-    is_first = np.ones(len(keys), dtype=bool)
-    np.not_equal(keys[1:], keys[:-1], out=is_first[1:])
-    pairs = keys[is_first]
-    n_mutual = len(keys) - len(pairs) - n_repeats
+    """Both of each edge's matrix entries as `row << bits | column`, sorted, with loops last.
+
+    Each has a tag: its weight's code, then one bit for its direction. Sorting plain integers is
+    several times faster than finding their order, so the tag rides in the key if there is room.
+    """
+    tag_bits = (2 * max(n_weights, 1) - 1).bit_length()
+    tag_type = np.min_scalar_type(2**tag_bits - 1)
+    shift = tag_bits if 2 * bits + tag_bits <= 64 else 0
+    keys = np.empty((2, len(sources)), dtype=np.uint64)
+    tags = np.empty(keys.shape, dtype=tag_type)
+    for start in range(0, len(sources), _CHUNK):
+        part = slice(start, start + _CHUNK)
+        ends = sources[part].astype(np.uint64), targets[part].astype(np.uint64)
+        loops = np.flatnonzero(ends[0] == ends[1])
+        for direction in (0, 1):
+            key = ends[direction] << (bits + shift) | ends[1 - direction] << shift
+            tag = direction if codes is None else (2 * codes[part] + direction).astype(tag_type)
+            if shift:
+                key |= tag
+            else:
+                tags[direction, part] = tag
+            key[loops] = np.iinfo(np.uint64).max
+            keys[direction, part] = key
+    flat = keys.ravel()
+    if not shift:
+        order = np.argsort(flat)
+        return flat[order], tags.ravel()[order]
+    flat.sort()
+    sorted_tags = flat.astype(tag_type)
+    sorted_tags &= 2**tag_bits - 1
+    flat >>= shift
+    return flat, sorted_tags
+
+
+def _report_repeats(
+    changes: np.ndarray, owners: np.ndarray, n_entries: int, is_matrix: bool, log: Log
+) -> None:
+    """`changes` says how each repeat's tag differs from the last; `owners` is its merged entry."""
+
+    def n_pairs_with(changed: np.ndarray) -> int:
+        return int(np.count_nonzero(np.diff(owners[changed], prepend=-1))) // 2
+
+    n_mutual, n_unequal = n_pairs_with(changes & 1 == 1), n_pairs_with(changes > 1)
+    n_repeats = len(changes) // 2 - n_mutual
     log.count("duplicates", n_repeats, f"Merged {counted(n_repeats, 'repeated edge')}.")
     log.counts["both_directions"] = n_mutual
-    if n_mutual and not (is_matrix and n_mutual == len(pairs)):
+    if n_mutual and not (is_matrix and 4 * n_mutual == n_entries):
         log.note(f"Merged {counted(n_mutual, 'pair')} listed in both directions.")
-    n_unequal, merged = 0, np.ones(len(pairs), dtype=np.float32)
-    if weights is not None:
-        merged, later = weights[is_first], np.flatnonzero(~is_first)
-        owners = later - np.arange(1, len(later) + 1)
-        n_unequal = len(np.unique(owners[weights[later] != merged[owners]]))
-        np.maximum.at(merged, owners, weights[later])
     sentence = f"Kept the largest weight of {counted(n_unequal, 'pair')} listed with several."
     log.count("unequal_weights", n_unequal, sentence)
-    return pairs, merged

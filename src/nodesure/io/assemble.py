@@ -12,7 +12,7 @@ from nodesure.errors import InputError
 from nodesure.graph import Graph, Matrix
 from nodesure.io.adjacency import clean_adjacency
 from nodesure.io.blocks.values import side_by_side, stored_by_values
-from nodesure.io.ids import canonical_order, find_rows
+from nodesure.io.ids import canonical_order, find_rows, note_lookalikes
 from nodesure.io.options import Log
 from nodesure.io.raw import NodeRows, RawGraph
 from nodesure.io.wording import counted, listed
@@ -29,6 +29,7 @@ def assemble(raw: RawGraph, inner: Sequence[NodeRows], outer: NodeRows | None, l
         places[extra] = n_own + np.arange(len(extra))
         ids = pa.concat_arrays([ids, outer.ids.take(extra)])
         parts.append((outer, places))
+    note_lookalikes(ids, "ids", log)
     order = canonical_order(ids)
     rows = np.empty_like(order)
     rows[order] = np.arange(len(order))

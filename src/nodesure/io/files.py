@@ -43,22 +43,26 @@ class File:
     kind: str  # text, npz, npy, mat, xlsx, parquet, feather or hdf5
 
     def utf8(self) -> bytes:
-        # The first encoding that decodes wins: ids are not prose, so no scoring of "mess".
-        match = charset_normalizer.from_bytes(
-            self.data,
-            steps=1,
-            chunk_size=1,
-            threshold=float("inf"),
-            cp_isolation=["utf_8", "utf_16", "cp1252"],
-            preemptive_behaviour=False,
-        ).best()
-        text = b"" if match is None else match.output()
-        if match is None or text[:4096].count(b"\0") > len(text[:4096]) / 10:
+        text = self.data if self.data.isascii() else _recoded(self.data)
+        if text is None or text[:4096].count(b"\0") > len(text[:4096]) / 10:
             raise InputError(
                 f"{self.name} is neither a known binary format nor text in UTF-8, UTF-16 or "
                 "Windows-1252. Save it as CSV in UTF-8."
             )
         return text
+
+
+def _recoded(data: bytes) -> bytes | None:
+    # The first encoding that decodes wins: ids are not prose, so there is no scoring of "mess".
+    match = charset_normalizer.from_bytes(
+        data,
+        steps=1,
+        chunk_size=1,
+        threshold=float("inf"),
+        cp_isolation=["utf_8", "utf_16", "cp1252"],
+        preemptive_behaviour=False,
+    ).best()
+    return None if match is None else match.output()
 
 
 @contextmanager

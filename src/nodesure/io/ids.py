@@ -1,6 +1,5 @@
 """Node ids: always text, numbered once, and sorted in one way."""
 
-import unicodedata
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -10,9 +9,9 @@ import pyarrow.compute as pc
 
 from nodesure.errors import InputError
 from nodesure.io.options import Log
-from nodesure.io.tables.cells import as_text, without_zero_fraction
+from nodesure.io.tables.cells import SPREADSHEET_ERRORS, as_text, without_zero_fraction
 from nodesure.io.tables.table import Table
-from nodesure.io.wording import quoted
+from nodesure.io.wording import counted, quoted
 
 
 def row_numbers(count: int, first: int = 0) -> pa.Array:
@@ -60,20 +59,20 @@ def _plain_integers(column: pa.ChunkedArray | pa.Array) -> np.ndarray | None:
     is_text = pa.types.is_string(column.type)
     if column.null_count or not (is_text or pa.types.is_integer(column.type)):
         return None
+    if not is_text:
+        return np.asarray(column) if column.type != pa.uint64() else None
     try:
         column[:100].cast(pa.int64())  # a cast that fails on every cell is slow
-        numbers: np.ndarray = column.cast(pa.int64()).to_numpy()
+        numbers = np.asarray(column.cast(pa.int64()))
     except pa.ArrowInvalid:
         return None
-    if not is_text or not len(numbers):
-        return numbers
     # Arrow also accepts 007, 0x7 and -0. They sort before "1", as only 0 and negatives should.
     suspects = pc.unique(column.filter(pc.less(column, "1")))
     return numbers if suspects.equals(suspects.cast(pa.int64()).cast(pa.string())) else None
 
 
 def _number_integers(columns: list[np.ndarray]) -> tuple[pa.Array, list[np.ndarray]]:
-    low, high = min(each.min() for each in columns), max(each.max() for each in columns)
+    low, high = min(int(each.min()) for each in columns), max(int(each.max()) for each in columns)
     if low < 0 or high > 16 * len(columns[0]) + 2**16:
         codes, numbers = pd.factorize(np.concatenate(columns))
         return pa.array(numbers).cast(pa.string()), np.split(codes, len(columns))
@@ -89,10 +88,11 @@ def _number_integers(columns: list[np.ndarray]) -> tuple[pa.Array, list[np.ndarr
 
 def _clean_ids(table: Table, column: int, cells: pa.Array, codes: np.ndarray, log: Log) -> pa.Array:
     ids = as_text(cells, typed=table.from_text)
-    blank = pc.equal(ids.fill_null(""), "").to_numpy(zero_copy_only=False)
-    if blank.any():
+    blank = pc.is_in(ids.fill_null(""), value_set=pa.array(("", *SPREADSHEET_ERRORS)))
+    if pc.any(blank).as_py():
+        row = int(np.argmax(blank.to_numpy(zero_copy_only=False)[codes]))
         raise InputError(
-            f"{table.place(int(np.argmax(blank[codes])))}: {table.title(column)} has no node id. "
+            f"{table.place(row)}: {table.title(column)} has no node id. "
             "Fill it in, or remove the row."
         )
     whole = without_zero_fraction(ids) if table.from_text else ids
@@ -120,18 +120,28 @@ def canonical_order(ids: pa.Array) -> np.ndarray:
 def find_rows(wanted: pa.Array, ids: pa.Array) -> np.ndarray:
     """The row in `ids` of each of `wanted` (which are distinct), or -1.
 
-    Ids left over on both sides still meet if they differ only in how accents are stored.
+    Ids left over on both sides still meet if they differ only in Unicode form.
     """
     rows = np.array(pc.index_in(wanted, value_set=ids).fill_null(-1), dtype=np.intp)
-    lost = np.flatnonzero(rows < 0)
-    lost = lost[~pc.string_is_ascii(wanted.take(lost)).to_numpy(zero_copy_only=False)]
-    if len(lost):
-        is_free = ~pc.string_is_ascii(ids).to_numpy(zero_copy_only=False)
-        is_free[rows[rows >= 0]] = False
-        free = {_composed(ids[row]): row for row in np.flatnonzero(is_free)}
-        rows[lost] = [free.pop(_composed(wanted[row]), -1) for row in lost]
+    lost, is_free = np.flatnonzero(rows < 0), np.ones(len(ids), dtype=bool)
+    is_free[rows[rows >= 0]] = False
+    free = np.flatnonzero(is_free)
+    forms = (pc.utf8_normalize(each, "NFKD") for each in (wanted.take(lost), ids.take(free)))
+    found = pc.index_in(*forms).fill_null(-1).to_numpy()
+    places, firsts = np.unique(found, return_index=True)
+    rows[lost[firsts[places >= 0]]] = free[places[places >= 0]]
     return rows
 
 
-def _composed(node: pa.Scalar) -> str:
-    return unicodedata.normalize("NFC", node.as_py()).replace("\xa0", " ")
+def note_lookalikes(values: pa.Array, what: str, log: Log) -> None:
+    """Values that differ only in case, spacing or how a number is spelled are often a typo."""
+    if _plain_integers(values) is not None:
+        return
+    plain = pc.utf8_trim(pc.utf8_lower(pc.utf8_normalize(values, "NFKD")), " .")
+    if pc.any(pc.ends_with(plain, ".0")).as_py():
+        plain = pc.replace_substring_regex(plain, r"\.0$", "")
+    codes = pc.dictionary_encode(plain).indices.to_numpy()
+    shared = np.flatnonzero(np.bincount(codes) > 1)
+    if len(shared):
+        example = " and ".join(map(ascii, values.filter(codes == shared[0]).to_pylist()[:2]))
+        log.note(f"Kept apart {counted(len(shared), 'set')} of {what} that look alike: {example}.")

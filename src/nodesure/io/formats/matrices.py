@@ -20,7 +20,7 @@ from nodesure.io.raw import RawGraph, matrix_graph, node_matrix
 from nodesure.io.wording import listed, quoted
 
 ARRAY_KINDS = ("npz", "npy", "mat")
-MATRIX_MARKET = re.compile(rb"(?i)\s*%+ ?MatrixMarket\b(.*)")
+MATRIX_MARKET = re.compile(rb"(?i)\s*%+ ?MatrixMarket\b([^\r\n]*)")
 # In lower case, most usual first.
 _ADJACENCY = ("adj", "network", "adjacency", "adj_matrix", "a", "w", "net", "graph", "g")
 _EDGES = ("edge_index", "edges")

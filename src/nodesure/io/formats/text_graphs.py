@@ -17,15 +17,18 @@ from nodesure.io.ids import row_numbers
 from nodesure.io.limits import check_declared_nodes
 from nodesure.io.options import Log, ReadOptions
 from nodesure.io.raw import RawGraph
-from nodesure.io.tables.delimited import split_text
+from nodesure.io.tables.delimited import split_numeric_edges, split_text
 from nodesure.io.tables.shapes import table_graph
 
 _COMMENTS = rb"\s*+(?:(?:[#%]|//|/\*|```)[^\r\n]*+\s*+)*+"
 _READERS = (
     (re.compile(rb"(?i)\s*<(\?xml|!--|!doctype|graphml|gexf|graph\s|html)"), read_xml),
-    (re.compile(rb'\s*(\[\s*)?\{\s*"'), read_node_link),
+    (re.compile(_COMMENTS + rb'(\[\s*)?\{\s*("|//)'), read_node_link),
     (re.compile(rb"(?i)" + _COMMENTS + rb"\*\s*(network|vertices|edges|arcs)\b"), read_pajek),
-    (re.compile(_COMMENTS + rb'(\w+\s+("[^"]*"|[\d.]+)\s+){0,5}graph\s*\['), read_gml),
+    (
+        re.compile(_COMMENTS + rb"((?i:creator|version|comment)\s[^\[]{0,2000}?)?graph\s*\["),
+        read_gml,
+    ),
     (MATRIX_MARKET, read_matrix_market),
 )
 _UNSUPPORTED = {
@@ -63,6 +66,8 @@ def text_graph(file: File, options: ReadOptions, log: Log) -> RawGraph:
         options = replace(options, weight="3" if not options.unweighted else "none", header=False)
     elif file.suffix == ".adjlist" and options.layout is None:
         options = replace(options, layout="adjlist")
+    if table := split_numeric_edges(name, text, options, log):
+        return table_graph(table, options, log)
     return table_graph(split_text(name, text, log), options, log)
 
 

@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from nodesure.graph import Texts
 from nodesure.io.csv_output import unescape_formulas
 
+SPREADSHEET_ERRORS = ("#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!")
 _PADDING = " \t\r\n\0\x1a\xa0\u200b\ufeff"
 _BLANK_TEXT = ("", "na", "n/a", "nan", "null", "#n/a", "<na>", "\\n")
 _BLANK_NUMBER = re.compile(
@@ -20,6 +21,7 @@ _BLANK_NUMBER = re.compile(
 )
 _TRUTH = {"true": 1.0, "false": 0.0}
 _UNITS = re.compile(r"[$€£¥₹%]|(?<=\d)[ '\u2019](?=\d{3}(?!\d))")
+_LEDGER_NEGATIVE = re.compile(r"^\(([\d.,]+)\)$|^([\d.,]+)-$")
 _STYLES = {
     decimal: re.compile(
         rf"[+-]?(([1-9]\d{{0,2}}(\{group}\d{{3}})+|\d+)(\{decimal}\d*)?|\{decimal}\d+)(e[+-]?\d+)?"
@@ -55,7 +57,7 @@ def as_text(cells: pa.Array, typed: bool = False) -> pa.Array:
 
 def without_zero_fraction(text: pa.Array) -> pa.Array:
     """Undo 7 -> 7.0 or 7.0e+00, as pandas and NumPy write, if every value suffered it."""
-    pattern = r"^-?((0|[1-9]\d{0,14})\.0+|\d\.\d{6,}[eE]\+\d\d)$"
+    pattern = r"^-?((0|[1-9]\d{0,14})\.0+|\d(\.\d+)?[eE]\+(0\d|1[0-4]))$"
     if not all(
         pc.all(pc.match_substring_regex(each, pattern)).as_py() for each in (text[:9], text)
     ):
@@ -104,14 +106,16 @@ def is_blank(cell: str) -> bool:
 def _bare(cell: str) -> str:
     plain = unicodedata.normalize("NFKC", cell).strip(_PADDING).lower().replace("\u2212", "-")
     bare = _UNITS.sub("", plain).strip()
-    return f"-{bare[1:-1]}" if bare.startswith("(") and bare.endswith(")") else bare
+    return _LEDGER_NEGATIVE.sub(r"-\1\2", bare)
 
 
 def read_numbers(column: pa.ChunkedArray, separator: str | None) -> Numbers:
     """One decimal style serves the whole column. If both fit, a semicolon file has commas."""
     prefers_comma = separator == ";"
     in_doubt = (
-        prefers_comma and pc.all(pc.match_substring_regex(column[:100], _EITHER_STYLE)).as_py()
+        prefers_comma
+        and pa.types.is_string(column.type)
+        and pc.all(pc.match_substring_regex(column[:100], _EITHER_STYLE)).as_py()
     )
     if not in_doubt and (values := _plain_numbers(column)) is not None:
         return Numbers(values, np.empty(0, dtype=np.intp))
@@ -124,7 +128,7 @@ def read_numbers(column: pa.ChunkedArray, separator: str | None) -> Numbers:
     is_doubtful = lead == 0 and len(differs) and (prefers_comma or "," in cells[differs[0]])
     doubt = cells[differs[0]] if is_doubtful else None
     blank = np.array([bool(_BLANK_NUMBER.fullmatch(cell)) for cell in cells], dtype=bool)
-    codes = encoded.indices.to_numpy()
+    codes: np.ndarray = encoded.indices.to_numpy()
     return Numbers(values[codes], np.flatnonzero(np.isnan(values[codes]) & ~blank[codes]), doubt)
 
 

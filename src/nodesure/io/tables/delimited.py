@@ -10,11 +10,12 @@ from itertools import islice, zip_longest
 
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.csv
 
 from nodesure.errors import InputError
-from nodesure.io.options import Log
-from nodesure.io.tables.cells import is_number
+from nodesure.io.options import Log, ReadOptions
+from nodesure.io.tables.bulk import Body
+from nodesure.io.tables.cells import SPREADSHEET_ERRORS, holds_numbers, is_number
+from nodesure.io.tables.header import settle_header
 from nodesure.io.tables.table import Table
 from nodesure.io.tables.titles import Record, count_titles
 from nodesure.io.wording import counted, quoted
@@ -41,10 +42,19 @@ class _Syntax:
     def is_comment(self, line: str, number: int) -> bool:
         if _SURE_COMMENT.match(line):
             return True
-        if not line.startswith(_MARKS) or self.width_of(line) == self.hashtag_width:
+        is_marked = line.startswith(_MARKS) and not line.startswith(SPREADSHEET_ERRORS)
+        if not is_marked or self.width_of(line) == self.hashtag_width:
             return False
         self.doubtful.append(number)
         return True
+
+    def body(self, first_line: int) -> Body:
+        ends = islice(re.finditer(rb"\r\n|\r|\n", self.text), first_line - 1)
+        start = max((end.end() for end in ends), default=0)
+        return Body(self.text, start, self.separator, self.quoting, _MARKS)
+
+    def line_of(self, first_line: int, row: int) -> int:
+        return next(islice(self.records(first_line), row, None))[0]
 
     def width_of(self, line: str) -> int:
         return len(next(self.split(iter([line]), strict=False), ()))
@@ -104,16 +114,55 @@ def split_text(name: str, text: bytes, log: Log, separator: str | None = None) -
             f"{quoted(' '.join(head[0][1]).strip())}."
         )
     first_line = head[start][0]
-    columns = _read_regular(syntax, first_line) if len(text) > LARGE_BYTES else None
+    columns = (
+        syntax.body(first_line).text_columns(len(head[start][1]))
+        if len(text) > LARGE_BYTES
+        else None
+    )
     if columns is None:
         columns = _read_any(syntax, first_line)
         _report_marks(syntax, first_line, columns[0], log)
 
-    def locate(row: int) -> str:
-        return f"line {next(islice(syntax.records(first_line), row, None))[0]}"
-
+    names = _commented_names(syntax, first_line)
     return Table(
-        name, columns, locate, None, syntax.separator, _commented_names(syntax, first_line)
+        name,
+        columns,
+        lambda row: f"line {syntax.line_of(first_line, row)}",
+        None,
+        syntax.separator,
+        names,
+    )
+
+
+def split_numeric_edges(name: str, text: bytes, options: ReadOptions, log: Log) -> Table | None:
+    """A large edge list with integer ids, parsed straight to numbers. None for any other text.
+
+    Its first rows are read in the usual way, to settle the header and each column's type.
+    """
+    if len(text) <= 10 * LARGE_BYTES or options.source or options.target or options.layout:
+        return None
+    syntax, trial = _syntax_of(name, text, None), Log()
+    first_line = next(syntax.records(), (1, []))[0]
+    end = text.find(b"\n", syntax.body(first_line).start + LARGE_BYTES // 2)
+    if end < 0 or b'"' in text[end // 2 : end]:
+        return None
+    rows = split_text(name, text[:end], trial, syntax.separator)
+    if not 2 <= len(rows.columns) <= 4 or any(column.null_count for column in rows.columns):
+        return None
+    if not holds_numbers(rows.columns[0][1:]):
+        return None
+    sample = settle_header(
+        rows, trial, forced=options.header, named=[options.weight], of_edges=True
+    )
+    if len(sample.columns) != len(rows.columns) or not sample.n_rows:
+        return None
+    first_line = int(sample.locate(0).removeprefix("line "))
+    columns = syntax.body(first_line).number_columns(sample)
+    if columns is None:
+        return None
+    log.notes += trial.notes
+    return replace(
+        sample, columns=columns, locate=lambda row: f"line {syntax.line_of(first_line, row)}"
     )
 
 
@@ -188,46 +237,3 @@ def _read_any(syntax: _Syntax, first_line: int) -> list[pa.ChunkedArray]:
         )
         for at in range(max(map(len, batches)))
     ]
-
-
-def _read_regular(syntax: _Syntax, first_line: int) -> list[pa.ChunkedArray] | None:
-    """What `_read_any` gives, many times faster; None unless every line is a plain, full row."""
-    text, separator = syntax.text, syntax.separator
-    ends = islice(re.finditer(rb"\r\n|\r|\n", text), first_line - 1)
-    start = max((end.end() for end in ends), default=0)
-
-    def has(part: str) -> bool:
-        # Looking for one byte is much faster, and usually settles it.
-        return all(text.find(each.encode(), start) >= 0 for each in (part.strip(" ,;\t")[:1], part))
-
-    if separator != " " and (has(f'{separator} "') or has(f'" {separator}')):
-        return None
-    if separator == " " and (has("\t") or has(" #")):
-        return None
-    width = len(next(syntax.records(first_line))[1])
-    names = [str(at) for at in range(width + (separator == " " and _ends_in_space(text, start)))]
-    try:
-        table = pyarrow.csv.read_csv(
-            pa.BufferReader(pa.py_buffer(text)[start:]),
-            pyarrow.csv.ReadOptions(column_names=names, block_size=max(2**22, 2**12 * width)),
-            pyarrow.csv.ParseOptions(delimiter=separator, quote_char=syntax.quoting and '"'),
-            pyarrow.csv.ConvertOptions(
-                check_utf8=False, column_types=dict.fromkeys(names, pa.string())
-            ),
-        )
-    except pa.ArrowInvalid:
-        return None
-    columns: list[pa.ChunkedArray] = table.columns[:width]
-    if has('"') and table.num_rows != text.count(b"\n", start) + (not text.endswith(b"\n")):
-        return None  # a quote may have swallowed lines
-    if len(names) > width and pc.max(pc.binary_length(table.columns[-1])).as_py():
-        return None
-    if any(has(mark[0]) and pc.any(pc.starts_with(columns[0], mark)).as_py() for mark in _MARKS):
-        return None
-    must_be_filled = columns if separator == " " else [columns[0][1:]]
-    has_gaps = any(pc.min(pc.binary_length(each)).as_py() == 0 for each in must_be_filled)
-    return None if has_gaps else columns
-
-
-def _ends_in_space(text: bytes, start: int) -> bool:
-    return bool(re.compile(rb"[^\r\n]* [\r\n]").match(text, start))

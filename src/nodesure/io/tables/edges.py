@@ -25,7 +25,7 @@ from nodesure.io.tables.weights import read_weights
 from nodesure.io.wording import listed
 
 SAMPLE_ROWS = 20_000
-_GAPS = ("-", "NA", "N/A", "#N/A", "NaN", "nan", "NULL", "null", "None")
+_GAPS = ("-", "NA", "N/A", "NaN", "nan", "NULL", "null", "None")
 _CYTOSCAPE_EDGE = r"^(?P<source>.+?) \([^()]+\) (?P<target>.+)$"
 
 

@@ -28,7 +28,7 @@ def settle_header(
     of_edges: bool = False,
 ) -> Table:
     """The table with its header apart. `named` are columns that options ask for by name."""
-    if table.header is not None or not table.from_text:
+    if not table.is_unparsed:
         return table
     first, body = table.row(0), table.slice_rows(1)
     if forced is None and any(name in first and not is_number(name) for name in named if name):
@@ -65,7 +65,7 @@ def _comment_names(table: Table) -> list[str] | None:
 
 
 def _evidence(first: list[str], body: Table, node_ids: pa.Array | None) -> bool | None:
-    if _counts_up(first, body) or (not first[0] and all(first[1:3]) and len(first) > 1):
+    if _counts_up(first, body) or _has_empty_corner(first, body):
         return True
     pairs = list(zip(first, body.columns, strict=True))[:50]
     unlike = [
@@ -88,6 +88,18 @@ def _evidence(first: list[str], body: Table, node_ids: pa.Array | None) -> bool 
         return None
     is_like_data = any(is_number(cell) or _recurs(cell, [column]) for cell, column in pairs)
     return not is_like_data and (len(first) > 1 or _differs_in_shape(first, body))
+
+
+def _has_empty_corner(first: list[str], body: Table) -> bool:
+    """Names, but none above the row labels. A row of data that lacks its id looks much the same."""
+    if first[0] or len(first) < 2 or not all(first[1:3]):
+        return False
+    if not any(map(is_number, first[1:])):
+        return not _recurs(first[1], body.columns[:2])
+    is_matrix = len(first) == body.n_rows + 1 and all(
+        _recurs(c, body.columns[:1]) for c in first[1:5]
+    )
+    return is_matrix or len(first) > 4 or first[1:] == ["0", "1", "2"][: len(first) - 1]
 
 
 def _counts_up(first: list[str], body: Table) -> bool:

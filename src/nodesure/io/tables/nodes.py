@@ -12,6 +12,7 @@ import scipy.sparse as sp
 from nodesure.errors import InputError
 from nodesure.graph import Matrix, Texts
 from nodesure.io.blocks.values import stored_by_values
+from nodesure.io.ids import note_lookalikes
 from nodesure.io.options import Log, ReadOptions
 from nodesure.io.raw import NodeRows
 from nodesure.io.tables import cells
@@ -139,6 +140,7 @@ def read_classes(table: Table, column: int, log: Log, are_labels: bool) -> Texts
     """Classes as text, None where blank. -1 means unknown, unless the classes are -1 and 1."""
     classes = cells.read_text(table.columns[column], table.from_text)
     distinct = set(classes) - {None}
+    note_lookalikes(pa.array(sorted(distinct), pa.string()), "classes", log)
     if "-1" in distinct and distinct != {"-1", "1"}:
         unknown = classes == "-1"
         log.note(f"Class -1 means unknown: {counted(int(unknown.sum()), 'row')} of {table.name}.")

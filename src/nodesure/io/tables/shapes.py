@@ -17,7 +17,7 @@ from nodesure.io.tables.edges import edge_table_graph
 from nodesure.io.tables.header import settle_header, without_total
 from nodesure.io.tables.table import Table
 from nodesure.io.tables.vocabulary import header_score, is_placeholder, is_row_counter, named_ends
-from nodesure.io.wording import quoted
+from nodesure.io.wording import listed, quoted
 
 
 def table_graph(table: Table, options: ReadOptions, log: Log) -> RawGraph:
@@ -26,6 +26,7 @@ def table_graph(table: Table, options: ReadOptions, log: Log) -> RawGraph:
         return _adjacency_list(table, log)
     named = (options.source, options.target, options.weight)
     table = settle_header(table, log, forced=options.header, named=named, of_edges=True)
+    table = without_total(table, log)
     if layout != "edges" and (graph := _adjacency_matrix(table, options, log)):
         log.note(f"Read {table.name} as an adjacency matrix.")
         return graph
@@ -34,7 +35,7 @@ def table_graph(table: Table, options: ReadOptions, log: Log) -> RawGraph:
             f"{table.name} has {table.n_rows:,} rows and {len(table.columns):,} columns, which "
             "is not a square matrix of numbers. Add --bipartite if they are two kinds of node."
         )
-    return edge_table_graph(_without_size_line(without_total(table, log), log), options, log)
+    return edge_table_graph(_without_size_line(table, log), options, log)
 
 
 def _without_size_line(table: Table, log: Log) -> Table:
@@ -118,11 +119,23 @@ def _adjacency_matrix(table: Table, options: ReadOptions, log: Log) -> RawGraph 
             return _labelled(cells, _row_labels(table), header[1:], options, log)
     if is_square and width > 4 and _is_matrix(cells):
         return _labelled(cells, _row_labels(table), _row_labels(table), options, log)
+    if header and 4 < width > table.n_rows / 2:
+        _refuse_uneven_matrix(table, header[1:])
     if header and width == table.n_rows > 2 and (is_asked or _is_matrix(table)):
         return _labelled(table, header, header, options, log)
     if not header and (is_asked or (width == table.n_rows > 2 and _is_matrix(table))):
         return _placed(table, matrix_graph(table.name, _values(table), options, log))
     return None
+
+
+def _refuse_uneven_matrix(table: Table, names: Sequence[str]) -> None:
+    labels = set(_row_labels(table))
+    if len(labels) == table.n_rows and len(labels & set(names)) > max(3, len(names) / 2):
+        raise InputError(
+            f"{table.name} looks like an adjacency matrix, but its rows and columns differ in "
+            f"{listed(sorted(labels ^ set(names)))}. Give each node one row and one column, or add "
+            "--bipartite or --layout edges."
+        )
 
 
 def _row_labels(table: Table) -> list[str]:

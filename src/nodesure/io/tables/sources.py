@@ -4,6 +4,7 @@ import csv
 import datetime
 import io
 from collections.abc import Sequence
+from typing import Any
 
 import pyarrow as pa
 
@@ -22,7 +23,7 @@ LABEL_SHEETS = ("label", "class", "cluster", *NODE_SHEETS)
 
 
 def file_table(file: File, log: Log, sheets: Sequence[str]) -> Table:
-    """In a workbook, the first sheet whose name holds one of `sheets`, else the first filled."""
+    """In a workbook, the first sheet whose name holds one of `sheets`, else the largest."""
     if file.kind == "text":
         return split_text(file.name, file.utf8(), log)
     if file.kind == "xlsx":
@@ -62,16 +63,19 @@ def _sheet_as_text(file: File, log: Log, wanted: Sequence[str]) -> bytes:
     book = openpyxl.load_workbook(io.BytesIO(file.data), read_only=True, data_only=True)
     fitting = [each for word in wanted for each in book.worksheets if word in each.title.lower()]
     visible = [each for each in book.worksheets if each.sheet_state == "visible"]
-    for sheet in fitting + visible:
-        sheet.reset_dimensions()  # writers other than Excel often declare them wrongly
-        text = io.StringIO()
-        rows = ([_spelled(cell) for cell in row] for row in sheet.iter_rows(values_only=True))
-        csv.writer(text, quoting=csv.QUOTE_ALL).writerows(rows)
-        if text.getvalue().strip('",\r\n '):
-            if others := [title for title in book.sheetnames if title != sheet.title]:
-                log.note(f"Read sheet {quoted(sheet.title)} of {file.name}, not {listed(others)}.")
-            return text.getvalue().encode()
-    return b""
+    texts = {sheet.title: _as_csv(sheet) for sheet in fitting[:1] or visible}
+    title = max(texts, key=lambda title: len(texts[title]))
+    if others := [each for each in book.sheetnames if each != title]:
+        log.note(f"Read sheet {quoted(title)} of {file.name}, not {listed(others)}.")
+    return texts[title].encode()
+
+
+def _as_csv(sheet: Any) -> str:
+    sheet.reset_dimensions()  # writers other than Excel often declare them wrongly
+    text = io.StringIO()
+    rows = ([_spelled(cell) for cell in row] for row in sheet.iter_rows(values_only=True))
+    csv.writer(text, quoting=csv.QUOTE_ALL).writerows(rows)
+    return text.getvalue()
 
 
 def _spelled(cell: object) -> object:

@@ -29,6 +29,11 @@ class Table:
         return self.separator is not None
 
     @property
+    def is_unparsed(self) -> bool:
+        """Whether it is still text as split, so that its first row may be a header."""
+        return self.from_text and self.header is None and pa.types.is_string(self.columns[0].type)
+
+    @property
     def n_rows(self) -> int:
         return len(self.columns[0]) if self.columns else 0
 
