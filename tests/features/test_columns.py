@@ -124,6 +124,16 @@ def test_blanks_and_nodes_without_a_row():
     assert not result.matrix[4:].any()
 
 
+def test_absent_word_columns_stay_sparse(rng):
+    words = pd.DataFrame(rng.random((N, 40)) < 0.1).add_prefix("w")
+    encoder = ColumnEncoder.fit(graph_with(words))
+    partial = encoder.transform(graph_with(words.iloc[:, 1:])).matrix
+    np.testing.assert_array_equal(
+        partial.toarray(), encoder.transform(graph_with(words.assign(w0=0))).matrix.toarray()
+    )
+    assert encoder.transform(read_graph(nx.path_graph(N))).matrix.nnz == 0
+
+
 def test_nothing_usable_gives_no_encoder():
     assert ColumnEncoder.fit(read_graph(nx.path_graph(3))) is None
     assert ColumnEncoder.fit(graph_with(np.ones((5, 2)))) is None

@@ -93,6 +93,8 @@ FORMS = {
     "labelled matrix": ",1,2,3,4\n1,0,1,1,0\n2,1,0,1,0\n3,1,1,0,1\n4,0,0,1,0\n",
     "shuffled matrix": "id;4;1;2;3\n1;;;1;1\n2;;1;;1\n3;1;1;1;\n4;;;;1\n",
     "R matrix": '"","V1","V2","V3","V4"\n"1",0,1,1,0\n"2",1,0,1,0\n"3",1,1,0,1\n"4",0,0,1,0\n',
+    "arrows": plain("{} -> {}"),
+    "Markdown": plain("| {} | {} |", "| from | to |\n|---|---|\n"),
     "DIMACS": plain("e {} {}", "c a graph\np edge 4 4\n"),
 }
 WEIGHTED_FORMS = {
@@ -177,6 +179,7 @@ def test_ids_come_back_unchanged_and_sorted(write, either_parser):
         "source,target\nsource,a\na,target\ntarget,b\n",
         "1 2 3\n2 3 1\n3 1 2\n",
         "a,b\nc,d\ne,f\n",
+        "Lee, Ann;Tan, Bo\nLee, Ann;Tan, Cy\nLee, Ann;Tan, Di\n",
         "a likes b\nb hates c\nc likes a\n",
     ],
 )
@@ -289,7 +292,9 @@ COUNTED = "".join(f"{row},{row % 9},{row % 7}\n" for row in range(40))
         (",2,5\n1,3,1\n2,3,4\n", "line 1: column 1 has no node id"),
         ("1,2\n#N/A,3\n2,3\n", "line 2: column 1 has no node id"),
         (",a,b,c,d,sum\na,0,1,1,0,2\nb,1,0,1,0,2\nc,1,1,0,1,3\nd,0,0,1,0,1\n", "differ in 'sum'"),
-        (COUNTED, "counts the rows"),
+        ("source,target,weight\n1,2,0,5\n2,3,1,5\n", "line 2 has more cells"),
+        ("Ann Lee Bo Tan\nBo Tan Cy Wu\nAnn Lee Cy Wu\n", "names seem to hold spaces"),
+        (COUNTED, "may count rows"),
         ("digraph G {\na -> b\n}", "Graphviz DOT"),
         (b"\x80\x04\x95", "pickle"),
         (b"\x00\x01\x00\x02" * 50, "neither a known binary format nor text"),

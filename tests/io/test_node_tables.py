@@ -73,6 +73,7 @@ def test_dates(cells, read):
 def test_postal_codes_are_text(read):
     codes = ["02134", "10001", "02134", "94110", "10001"]
     assert column_of(read(one_column(codes)), "x") == codes
+    assert column_of(read("id,team_id\na,12\nb,40\n"), "team_id")[:2] == ["12", "40"]
 
 
 @pytest.mark.parametrize(

@@ -48,7 +48,9 @@ def number_nodes(
     for column in columns:
         encoded = pc.dictionary_encode(table.columns[column], "encode").combine_chunks()
         codes.append(encoded.indices.to_numpy())
-        spellings.append(_clean_ids(table, column, encoded.dictionary, codes[-1], log))
+        spellings.append(_filled_ids(table, column, encoded.dictionary, codes[-1]))
+    if table.from_text:
+        spellings = _as_whole_numbers(spellings, log)
     merged = pc.dictionary_encode(pa.concat_arrays(spellings))
     rows = np.split(merged.indices.to_numpy(), np.cumsum([len(each) for each in spellings]))
     return merged.dictionary, [rows[at][code] for at, code in enumerate(codes)]
@@ -86,7 +88,7 @@ def _number_integers(columns: list[np.ndarray]) -> tuple[pa.Array, list[np.ndarr
     return pa.array(numbers).cast(pa.string()), columns
 
 
-def _clean_ids(table: Table, column: int, cells: pa.Array, codes: np.ndarray, log: Log) -> pa.Array:
+def _filled_ids(table: Table, column: int, cells: pa.Array, codes: np.ndarray) -> pa.Array:
     ids = as_text(cells, typed=table.from_text)
     blank = pc.is_in(ids.fill_null(""), value_set=pa.array(("", *SPREADSHEET_ERRORS)))
     if pc.any(blank).as_py():
@@ -95,12 +97,17 @@ def _clean_ids(table: Table, column: int, cells: pa.Array, codes: np.ndarray, lo
             f"{table.place(row)}: {table.title(column)} has no node id. "
             "Fill it in, or remove the row."
         )
-    whole = without_zero_fraction(ids) if table.from_text else ids
-    if whole is not ids:
-        log.note(
-            f"Every id in {table.title(column)} is a whole number written with a fraction, so "
-            f"{quoted(ids[0])} is read as {quoted(whole[0])}."
-        )
+    return ids
+
+
+def _as_whole_numbers(columns: list[pa.Array], log: Log) -> list[pa.Array]:
+    """7 for 7.0 in the columns that have only such ids, if that leaves plain integers alone."""
+    whole = [without_zero_fraction(column) for column in columns]
+    changed = [pair for pair in zip(columns, whole, strict=True) if pair[0] is not pair[1]]
+    if not changed or any(_plain_integers(column) is None for column in whole):
+        return columns
+    before, after = (quoted(column[0]) for column in changed[0])
+    log.note(f"A column's ids are all whole numbers written as decimals, so {before} is {after}.")
     return whole
 
 

@@ -9,7 +9,7 @@ from nodesure.io.blocks.values import compact, dense
 MOST_EXACT_POINTS = 30_000
 MOST_DIMENSIONS = 128  # wider points are reduced by SVD
 CELL_SIZE = 500
-SEARCHED_CELLS = 12
+SEARCHED_CELLS = 24
 CHUNK_CELLS = 2**23  # distances held at once
 
 

@@ -53,7 +53,8 @@ class Counts:
         return cls(columns, inverse_frequency(counts), not (counts.data % 1 > 0).any())
 
     def transform(self, graph: Graph) -> Matrix:
-        return unit_tfidf(compact(numbers_of(graph, self.columns)), self.idf, self.sublinear)
+        counts = compact(numbers_of(graph, self.columns, sparse=True))
+        return unit_tfidf(counts, self.idf, self.sublinear)
 
     def describe(self, column: int) -> str:
         return "counts, as tf-idf" if self.sublinear else "weights, as tf-idf"
@@ -74,7 +75,7 @@ class Coordinates:
         return cls(columns, centre, float(np.sqrt(np.sum(profile.deviation**2))))
 
     def transform(self, graph: Graph) -> Matrix:
-        values = numbers_of(graph, self.columns)
+        values = numbers_of(graph, self.columns, sparse=self.centre is None)
         if self.centre is not None:
             return np.nan_to_num((dense(values) - self.centre) / self.scale)
         scaled = compact(values) / self.scale
@@ -216,13 +217,14 @@ def _count_columns(profile: _Profile, free: Mask) -> Mask:
     rare = chosen & (profile.filled <= 0.5)
     if rare.sum() < WIDE:
         return np.zeros_like(free)
-    # An age or an income beside the words: nearly always present, and far larger than they are.
-    foreign = chosen & ~rare & (profile.mean > 2 * np.quantile(profile.high[rare], 0.95))
-    if foreign.sum() < 2 * WIDE:
-        chosen = chosen & ~foreign
+    # An age or an income beside the words: far larger than they are, and one of only a few.
+    usual_high, common = np.quantile(profile.high[rare], 0.9), chosen & ~rare
+    foreign = common & (profile.mean > 2 * usual_high) & (common.sum() < 2 * WIDE)
+    chosen = chosen & ~foreign & (profile.mean <= 100 * usual_high * profile.filled)
     highs = profile.high[chosen]
     saturates = highs.max() >= 8 and np.mean(highs >= 0.95 * highs.max()) > 0.5  # as pixels do
-    return chosen & (profile.filled[chosen].mean() <= 0.4 and not saturates)
+    most_filled = 0.4 if chosen.sum() < 8 * WIDE else 0.6
+    return chosen & (profile.filled[chosen].mean() <= most_filled and not saturates)
 
 
 def _coordinate_columns(profile: _Profile, free: Mask) -> Mask:
@@ -248,4 +250,6 @@ def _are_components(mean: np.ndarray, deviation: np.ndarray) -> bool:
     steps = deviation[1:] / deviation[:-1]
     in_order = (steps < 1.1).all() or (steps > 1 / 1.1).all()
     gentle = deviation.max() <= 30 * np.median(deviation)
-    return bool(in_order and gentle and np.median(np.abs(mean) / deviation) < 0.25)
+    # A few measurements can be in order by chance, but are not then centred exactly.
+    most_offset = 0.25 if len(deviation) >= WIDE else 0.001
+    return bool(in_order and gentle and np.median(np.abs(mean) / deviation) < most_offset)

@@ -91,7 +91,7 @@ def fit_text(graph: Graph, rows: npt.NDArray[np.intp], name: str) -> Categories 
     if not sizes or (len(sizes) == 1 and n_known > 0.9 * len(column)):
         return "constant"
     mean_words = np.mean([len(_words(value)) for value in sizes])
-    is_phrases = mean_words >= 2 and len(sizes) > max(20, n_known / 10)
+    is_phrases = mean_words >= 2.5 and len(sizes) > max(20, n_known / 10)
     repeats = len(sizes) <= n_known / 2 or (len(sizes) < n_known and len(sizes) <= 20)
     if (repeats and not is_phrases) or (len(sizes) < 0.9 * n_known and mean_words < 1.5):
         kept = sorted(category for category, _ in sizes.most_common(MOST_TERMS))

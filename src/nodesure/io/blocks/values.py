@@ -46,14 +46,14 @@ def side_by_side(parts: Sequence[Matrix]) -> Matrix:
     return np.hstack(parts)
 
 
-def numbers_of(graph: Graph, names: Sequence[str]) -> Matrix:
-    """The named columns as numbers, dates as days. A column that the graph lacks is blank."""
+def numbers_of(graph: Graph, names: Sequence[str], sparse: bool = False) -> Matrix:
+    """The named columns as numbers, dates as days. Absent ones are blank, or zero if `sparse`."""
     places = pd.Index(graph.numeric_columns).get_indexer(pd.Index(names))
     found = places >= 0
     if graph.features is not None and found.all():
         return graph.features[:, places]
     absent = np.flatnonzero(~found)
-    if isinstance(graph.features, sp.csr_array) and len(absent) > 256:
+    if sparse:
         others = sp.csr_array((graph.n_nodes, len(absent)), dtype=np.float32)
     else:
         others = np.column_stack([_from_table(graph, names[at]) for at in absent.tolist()])

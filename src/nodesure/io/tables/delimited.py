@@ -23,7 +23,7 @@ from nodesure.io.wording import counted, quoted
 SAMPLE_LINES = 120
 LARGE_BYTES = 100_000
 _MARKS = ("#", "%", "//", "```")
-_SURE_COMMENT = re.compile(r"\s*([#%]([ \t#%!=*-]|$)|//|```|sep=.$|\x1a$)")
+_SURE_COMMENT = re.compile(r"\s*([#%]([ \t#%!=*-]|$)|//|```|sep=.$|\x1a$|[|+: ]*[-=]{3}[-=|+: ]*$)")
 _NUMBERS_IN_SPACES = re.compile(r"[-+.\deE \t]*\d \d[-+.\deE \t]*|\d+: [\d, ]+")
 _SPACED_EDGE = re.compile(r"[^\s,;]+ +[^\s,;]+ +(\d+(,\d+)?|\{.*\}|[a-zA-Z]+)")
 _QUOTED_CELL = re.compile(r'(?<![^\s,;|])"((?:[^"]|"")*+)(?:"|\Z)')
@@ -215,11 +215,17 @@ def _separator(lines: list[str]) -> str:
     marks = [mark for mark in "\t;,|" if sum(mark in line for line in lines) > len(lines) / 2]
     if not marks or all(map(_SPACED_EDGE.fullmatch, lines)):
         return " "
-    if len(marks) == 1:
+    # Names such as `Lee, Ann` hold a comma and a space, and seldom a tab.
+    marks = [
+        mark for mark in marks if any(re.search(f"[{mark}][^ ]", line) for line in lines)
+    ] or marks
+    if len(marks) == 1 or all("\t" in line for line in lines):
         return marks[0]
     import clevercsv
 
-    dialect = clevercsv.Detector().detect("\n".join(line[:2000] for line in lines), marks)
+    dialect = clevercsv.Detector().detect(
+        "\n".join(line[:2000].replace("\0", "") for line in lines), marks
+    )
     return dialect.delimiter if dialect and dialect.delimiter else marks[0]
 
 

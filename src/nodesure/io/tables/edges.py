@@ -43,10 +43,26 @@ def edge_table_graph(table: Table, options: ReadOptions, log: Log) -> RawGraph:
         ids, targets = bipartite_ids(left, right, log), targets + len(left)
     else:
         ids, (sources, targets) = number_nodes(table, ends, log)
+        if _may_be_bipartite(table, ends, sources, targets):
+            log.note("If the two columns number different kinds of node, add --bipartite.")
     for gap in ids.filter(pc.is_in(ids, value_set=pa.array(_GAPS))).to_pylist():
         log.note(f"{gap!r} is read as a node's id, not as a missing value.")
     weights = read_weights(table, ends, options, log)
     return RawGraph(table.name, ids, sources, targets, weights, table.place)
+
+
+def _may_be_bipartite(
+    table: Table, ends: tuple[int, int], sources: np.ndarray, targets: np.ndarray
+) -> bool:
+    """Such as userId and movieId, where 1 is both a user and a film."""
+    names = [(table.header or table.names)[at] for at in ends]
+    if (
+        named_ends(names)
+        or any(map(is_placeholder, names))
+        or not holds_numbers(table.columns[ends[0]])
+    ):
+        return False
+    return bool(np.isin(sources[:SAMPLE_ROWS], targets[:SAMPLE_ROWS]).any())
 
 
 def _with_cytoscape_ends(table: Table) -> Table:
@@ -97,10 +113,10 @@ def _ends_by_values(table: Table, options: ReadOptions, log: Log) -> tuple[int, 
         )
     first, second = free[:2]
     is_named = not all(map(is_placeholder, table.header or ()))
-    if table.header is None and len(free) > 2 and _numbers_the_edges(table):
+    if table.header is None and len(free) > 2 and _later_pair_fits_better(table):
         raise InputError(
-            f"{table.name}: the first column counts the rows, so it may not hold nodes. "
-            "Give --source 2 --target 3, or --source 1 --target 2."
+            f"{table.name}: columns 2 and 3 share their values, so column 1 may count rows or tell "
+            "the time. Give --source 2 --target 3, or --source 1 --target 2."
         )
     if len(free) == 2 or (
         not is_named and all(holds_numbers(table.columns[at]) for at in free[:2])
@@ -112,7 +128,12 @@ def _ends_by_values(table: Table, options: ReadOptions, log: Log) -> tuple[int, 
     if shared[best] and 2 * shared[first, second] >= shared[best]:
         return first, second
     if shared[best] and not shared[first, second] and not holds_numbers(table.columns[best[1]]):
-        return best
+        if is_named or len(free) == 3 or table.separator != " ":
+            return best
+        raise InputError(
+            f"{table.place(0)}: the names seem to hold spaces, which also separate the columns. "
+            "Put quotes around them, or choose with --source and --target."
+        )
     rest_are_numbers = all(holds_numbers(table.columns[at]) for at in free[2:])
     if not is_named or (rest_are_numbers and not holds_numbers(table.columns[second])):
         return first, second
@@ -122,32 +143,32 @@ def _ends_by_values(table: Table, options: ReadOptions, log: Log) -> tuple[int, 
     )
 
 
-def _numbers_the_edges(table: Table) -> bool:
-    """A first column of 0, 1, 2, ... beside two columns with a like, and smaller, range."""
-    if table.n_rows < 20 or not all(map(holds_numbers, table.columns[:3])):
+def _later_pair_fits_better(table: Table) -> bool:
+    if not all(map(holds_numbers, table.columns[:3])):
         return False
-    first, *ends = (read_numbers(each[:SAMPLE_ROWS], None).values for each in table.columns[:3])
-    low, high = sorted(each.max() for each in ends)
-    is_running = first[0] in (0, 1) and (np.diff(first) == 1).all()
-    return bool(is_running and low > high / 2 and not 0.8 < high / table.n_rows <= 1)
+    first, second, third = (_distinct(table, column) for column in range(3))
+    early, late = (len(second & other) / len(second | other) for other in (first, third))
+    return len(second) > 5 and late > max(0.4, 2 * early)
 
 
 def _possible_ends(table: Table, options: ReadOptions, log: Log) -> list[int]:
-    """The columns that are not row numbers, times, weights, fractions or set aside."""
+    """The columns that are not row numbers, times, weights, fractions, arrows or set aside."""
     excluded = table.choose((*options.ignore, options.weight), log)
     free = [at for at in range(len(table.columns)) if at not in excluded]
-    if table.header and len(free) > 2:
-        header = table.header
-        free = [at for at in free if not _is_named_otherwise(header[at])]
-        if len(free) > 2 and id_rank(header[free[0]]) is not None and _is_key(table, free[0]):
-            free = free[1:] if _distinct(table, free[1]) & _distinct(table, free[2]) else []
+    header = table.header or ()
+    for is_other in (is_row_counter, is_time_name, lambda name: weight_rank(name) is not None):
+        if header and len(free) > 2:
+            free = [at for at in free if not is_other(header[at])]
+    if (
+        header
+        and len(free) > 2
+        and id_rank(header[free[0]]) is not None
+        and _is_key(table, free[0])
+    ):
+        free = free[1:] if _distinct(table, free[1]) & _distinct(table, free[2]) else []
     if len(table.columns) > 2:
-        free = [at for at in free[:12] if not _holds_measures(table, at)]
+        free = [at for at in free[:12] if not _holds_no_nodes(table, at)]
     return free
-
-
-def _is_named_otherwise(name: str) -> bool:
-    return is_row_counter(name) or is_time_name(name) or weight_rank(name) is not None
 
 
 def _distinct(table: Table, column: int) -> set[str]:
@@ -159,9 +180,10 @@ def _is_key(table: Table, column: int) -> bool:
     return len(_distinct(table, column)) == min(table.n_rows, SAMPLE_ROWS)
 
 
-def _holds_measures(table: Table, column: int) -> bool:
-    """Dates or fractions."""
-    cells: pa.ChunkedArray = table.columns[column][:200]
+def _holds_no_nodes(table: Table, column: int) -> bool:
+    cells = table.columns[column][:200]
+    if {str(cell).strip() for cell in cells.to_pylist()} <= {"-", "--", "->", "<->", "=>"}:
+        return True
     if holds_numbers(cells):
         return read_numbers(cells, table.separator).has_fractions
     return holds_dates(cells)

@@ -10,9 +10,9 @@ import pyarrow.compute as pc
 
 from nodesure.errors import InputError
 from nodesure.io.options import Log
-from nodesure.io.tables.cells import holds_dates, holds_numbers, is_blank, is_number
+from nodesure.io.tables.cells import holds_dates, holds_numbers, is_blank, is_number, read_numbers
 from nodesure.io.tables.table import Table
-from nodesure.io.tables.vocabulary import header_score, named_ends, words
+from nodesure.io.tables.vocabulary import header_score, is_sure_id, named_ends, words
 from nodesure.io.wording import counted, listed
 
 _TOTAL = re.compile(r"(?i)(grand |sub)?(totals?|sum|summe|gesamt):?")
@@ -35,24 +35,34 @@ def settle_header(
         forced = True
     if forced is None and _comment_names(table) and not header_score(first):
         forced = False
+    if forced is None and of_edges and len(set(first)) == len(first) == body.n_rows > 5:
+        forced = True  # the labels above a square matrix
     if forced is None:
         forced = _evidence(first, body, node_ids)
     if forced is None:
         forced = _is_edge_header(first, body, log) if of_edges else _differs_in_shape(first, body)
     if not forced:
         return _without_padding(replace(table, header=_comment_names(table)))
-    if table.columns[-1][0].as_py() is None and body.columns[-1].null_count == 0:
-        last = body.columns[-1][:1000]
-        if pc.all(pc.not_equal(last, "")).as_py() and _is_distinct(body.columns[0]):
-            first = ["", *first[:-1]]  # R writes no name above its row names
+    width = sum(column[0].is_valid for column in table.columns)
+    if width == len(first) - 1 and _has_row_names(first, body, of_edges):
+        first = ["", *first[:-1]]
+    else:
+        _refuse_long_rows(body, width)
     first[0] = first[0].lstrip("#%").strip()
-    body = _without_repeats(_without_padding(replace(body, header=first)), log)
-    _refuse_long_rows(body, sum(column[0].as_py() is not None for column in table.columns))
-    return body
+    return _without_repeats(_without_padding(replace(body, header=first)), log)
 
 
-def _is_distinct(column: pa.ChunkedArray) -> bool:
-    return bool(pc.count_distinct(column).as_py() == len(column))
+def _has_row_names(first: list[str], body: Table, of_edges: bool) -> bool:
+    """R writes no name above its row names, so every row is one cell longer than the header."""
+    names = body.columns[0]
+    if body.columns[-1].null_count or not _is_filled(body.columns[-1]):
+        return False
+    if pc.count_distinct(names).as_py() < len(names):
+        return False
+    if not of_edges:
+        return not is_sure_id(first[0])
+    rises = (np.diff(read_numbers(names, None).values) > 0).all()
+    return bool(rises and body.separator != ",") or len(first) == body.n_rows + 1 > 4
 
 
 def _comment_names(table: Table) -> list[str] | None:
@@ -181,13 +191,12 @@ def _without_repeats(table: Table, log: Log) -> Table:
     return table.take_rows(keep)
 
 
-def _refuse_long_rows(table: Table, width: int) -> None:
-    last = table.columns[-1]
-    if len(table.columns) > width and table.header and table.header[0] and last.null_count:
-        row = pc.index(pc.not_equal(last.fill_null(""), ""), True).as_py()
+def _refuse_long_rows(body: Table, width: int) -> None:
+    for column in filter(_is_filled, body.columns[width:]):
+        row = pc.index(pc.not_equal(pc.utf8_trim_whitespace(column), ""), True).as_py()
         raise InputError(
-            f"{table.place(row)} has more cells than the header's {width}. "
-            "Put quotes around text that holds the separator."
+            f"{body.place(row)} has more cells than the header's {width}. Name every column, and "
+            "put quotes around text or decimals that hold the separator."
         )
 
 

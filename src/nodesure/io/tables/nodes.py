@@ -19,7 +19,7 @@ from nodesure.io.tables import cells
 from nodesure.io.tables.header import settle_header
 from nodesure.io.tables.keys import keyed_rows
 from nodesure.io.tables.table import Table
-from nodesure.io.tables.vocabulary import is_row_counter
+from nodesure.io.tables.vocabulary import is_code_name, is_row_counter
 from nodesure.io.wording import counted, quoted
 
 LEAST_NUMERIC_SHARE = 0.8
@@ -114,13 +114,8 @@ def _numbers(table: Table, at: int, log: Log) -> np.ndarray | None:
     n_unreadable = len(numbers.unreadable)
     if numbers.n_known < LEAST_NUMERIC_SHARE * (numbers.n_known + n_unreadable):
         return None
-    is_text = pa.types.is_string(column.type)
-    if (
-        is_text
-        and np.any(numbers.values >= 10)
-        and pc.any(pc.match_substring_regex(column, r"^\s*0\d{3,}$")).as_py()
-    ):
-        return None  # postal and other codes
+    if _holds_codes(table, at, numbers):
+        return None
     if n_unreadable:
         row = int(numbers.unreadable[0])
         log.note(
@@ -134,6 +129,16 @@ def _numbers(table: Table, at: int, log: Log) -> np.ndarray | None:
             f"mark; the decimal mark is taken to be a {mark}."
         )
     return numbers.values
+
+
+def _holds_codes(table: Table, at: int, numbers: cells.Numbers) -> bool:
+    """Postal and other codes: by their name, or by their leading zeros."""
+    if not (numbers.values > 1).any() or numbers.has_fractions:
+        return False
+    column = table.columns[at][:1000]
+    is_text = pa.types.is_string(column.type)
+    is_padded = is_text and pc.any(pc.match_substring_regex(column, r"^\s*0\d{3,}$")).as_py()
+    return bool(is_padded or (table.header and is_code_name(table.header[at])))
 
 
 def read_classes(table: Table, column: int, log: Log, are_labels: bool) -> Texts:

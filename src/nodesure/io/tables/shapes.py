@@ -102,6 +102,8 @@ def _adjacency_list(table: Table, log: Log) -> RawGraph:
 
 def _adjacency_matrix(table: Table, options: ReadOptions, log: Log) -> RawGraph | None:
     header, width, is_asked = table.header, len(table.columns), options.layout == "matrix"
+    if not table.n_rows:
+        return None
     cells = table.take_columns(range(1, width))  # if the first column labels the rows
     is_square = width == table.n_rows + 1
     if header and is_square and not options.bipartite:

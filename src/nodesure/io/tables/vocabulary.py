@@ -75,6 +75,11 @@ def is_time_name(name: str) -> bool:
     return bool(_TIME.intersection(words(name)))
 
 
+def is_code_name(name: str) -> bool:
+    """Whole numbers under such a name stand for things, and are no quantity."""
+    return bool({"id", "code", "zip", "zipcode", "postcode"}.intersection(words(name)[-1:]))
+
+
 def is_class_name(name: str) -> bool:
     return _key(name) in _CLASS
 
