@@ -36,14 +36,14 @@ def clean_adjacency(raw: RawGraph, rows: np.ndarray, n_nodes: int, log: Log) -> 
     keys, tags = _sorted_entries(sources, targets, codes, bits, len(values))
     keys, tags = (each[: len(each) - 2 * (n_loops + n_zeros)] for each in (keys, tags))
     index = np.int32 if len(keys) < 2**31 else np.int64
-    columns: np.ndarray = keys.astype(index)
-    columns &= 2**bits - 1
     later = np.flatnonzero(keys[1:] == keys[:-1]) + 1  # entries that repeat the one before
     starts = np.searchsorted(keys, np.arange(n_nodes + 1, dtype=np.uint64) << bits)
     starts -= np.searchsorted(later, starts)
-    del keys
-    is_first = np.ones(len(tags), dtype=bool)
+    is_first = np.ones(len(keys), dtype=bool)
     is_first[later] = False
+    columns = keys.astype("<u8", copy=False).view("<i4")[::2][is_first]  # the keys' low halves
+    columns &= 2**bits - 1
+    del keys
     owners = later - np.arange(1, len(later) + 1)
     _report_repeats(tags[later] ^ tags[later - 1], owners, len(tags), raw.is_matrix, log)
     if weights is None:
@@ -51,8 +51,9 @@ def clean_adjacency(raw: RawGraph, rows: np.ndarray, n_nodes: int, log: Log) -> 
     else:
         data = values[tags[is_first] >> 1]
         np.maximum.at(data, owners, values[tags[later] >> 1])
-    columns = columns[is_first] if len(later) else columns
-    return sp.csr_array((data, columns, starts.astype(index)), shape=(n_nodes, n_nodes))
+    return sp.csr_array(
+        (data, columns.astype(index, copy=False), starts.astype(index)), shape=(n_nodes, n_nodes)
+    )
 
 
 def _checked_weights(raw: RawGraph) -> np.ndarray | None:

@@ -224,7 +224,8 @@ def _count_columns(profile: _Profile, free: Mask) -> Mask:
     highs = profile.high[chosen]
     saturates = highs.max() >= 8 and np.mean(highs >= 0.95 * highs.max()) > 0.5  # as pixels do
     most_filled = 0.4 if chosen.sum() < 8 * WIDE else 0.6
-    return chosen & (profile.filled[chosen].mean() <= most_filled and not saturates)
+    is_counts = profile.filled[chosen].mean() <= most_filled and not saturates
+    return chosen if is_counts else np.zeros_like(free)
 
 
 def _coordinate_columns(profile: _Profile, free: Mask) -> Mask:

@@ -15,6 +15,7 @@ from nodesure.io.tables.table import Table
 from nodesure.io.tables.vocabulary import weight_rank
 
 Columns = list[pa.ChunkedArray]
+_MINUS_ZERO = re.compile(rb"-0(?![.\d])")
 _CHUNK = 2**17
 
 
@@ -55,7 +56,7 @@ class Body:
 
     def _has_other_spellings(self) -> bool:
         """007, -0 and 0x7 are ids of their own, which parsing would merge with 7 and 0."""
-        if any(map(self._has, ("x", "X", "-0 ", "-0\t", "-0,", "-0;", "-0|", "-0\r", "-0\n"))):
+        if any(map(self._has, ("x", "X"))) or (self._has("-0") and _MINUS_ZERO.search(self.text)):
             return True
         data = np.frombuffer(self.text, dtype=np.uint8)
         for start in range(self.start, len(data), _CHUNK):
@@ -64,7 +65,7 @@ class Body:
             is_leading = (part[1:-1] == ord("0")) & ~in_number[:-2]
             if (is_leading & in_number[2:] & (part[2:] != ord("."))).any():
                 return True
-        return self.text.endswith(b"-0")
+        return False
 
     def _parse(self, types: list[pa.DataType]) -> Columns | None:
         named = {str(at): kind for at, kind in enumerate(types)}

@@ -182,7 +182,7 @@ def read_dates(column: pa.ChunkedArray) -> tuple[np.ndarray, str | None]:
     )
     unordered = [cell for cell in cells if (match := _DATE.fullmatch(cell)) and match["either"]]
     leading = np.array([re.findall(r"\d+", cell)[:2] for cell in unordered], int).reshape(-1, 2)
-    is_day = (leading > 12).any(axis=0)
+    is_day = np.asarray((leading > 12).any(axis=0))
     day_first = bool(is_day[0] or (not is_day[1] and any("." in cell[:3] for cell in unordered)))
     with warnings.catch_warnings(action="ignore"):
         dates = pd.to_datetime(cells, format="ISO8601", errors="coerce", utc=True)
