@@ -97,3 +97,8 @@ train(layer, lambda step: layer(torch.ones(2)).sum(), Schedule(1, 0.1))
 print("torch._dynamo" in sys.modules)
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "False"
+
+
+def test_the_learning_rate_warms_up_and_then_decays():
+    schedule = Schedule(6, 1.0, decay=0.5, decay_every=5, warm_up=4)
+    assert [schedule.rate_at(step) for step in range(6)] == [0.25, 0.5, 0.75, 1, 1, 0.5]

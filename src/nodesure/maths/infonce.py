@@ -7,12 +7,13 @@ from typing import Any
 import torch
 from torch import Tensor
 from torch.autograd.function import once_differentiable
+from torch.nn.functional import pad
 
 from nodesure.maths.precision import fast_products, product_dtype, widened
 
 # Cosines are bounded, so above this temperature exp() needs no running maximum in float32.
 MIN_TEMPERATURE = 0.02
-CPU_TILE = 512  # stays in a core's cache
+CPU_TILE = 768  # larger tiles leave the cache; smaller ones spend their time in Python
 ACCELERATOR_TILE = 8192
 # Tiles are kept for the backward pass up to this size; the others are computed again.
 KEPT_BYTES = 64 * 2**20
@@ -87,13 +88,15 @@ class _InfoNCE(torch.autograd.Function):
     def backward(ctx: Any, upstream: Tensor) -> tuple[Tensor, None]:
         points, narrow, scales, totals = ctx.saved_tensors
         upstream = math.log(2) * upstream.repeat(2)
-        shares = (upstream / (2 * totals)).to(narrow.dtype)
+        # [s, 1] [1, s]^T holds s_i + s_j, and is made three times as fast as by broadcasting.
+        shares = pad((upstream / (2 * totals))[:, None], (0, 1), value=1).to(narrow.dtype)
+        flipped = shares.flip(1)
         gradient = points.roll(len(points) // 2, dims=0).mul_(-upstream[:, None])
         for rows, columns in _upper_tiles(points):
             tile = ctx.kept.pop((rows.start, columns.start), None)
             if tile is None:
                 tile = _similarities(narrow, rows, columns)
-            tile.mul_(shares[rows, None] + shares[columns])
+            tile.mul_(shares[rows] @ flipped[columns].T)
             gradient[rows].add_(tile @ narrow[columns])
             if rows != columns:
                 gradient[columns].add_(tile.T @ narrow[rows])

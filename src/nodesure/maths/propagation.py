@@ -93,9 +93,11 @@ def as_inputs(
     return SparseMatrix.from_scipy(matrix, device)
 
 
-def mean_weight(adjacency: sp.csr_array) -> float:
-    """The unit of the edge weights: 1 for an unweighted graph, or one without edges."""
-    return float(adjacency.data.mean(dtype=np.float64)) if adjacency.nnz else 1.0
+def typical_value(matrix: sp.csr_array | npt.NDArray[np.floating]) -> float:
+    """The mean size of the entries that are not zero: 1 for a binary or an empty matrix."""
+    values = matrix if isinstance(matrix, np.ndarray) else matrix.data
+    count = np.count_nonzero(values)
+    return float(np.abs(values).sum(dtype=np.float64) / count) if count else 1.0
 
 
 def with_self_loops(adjacency: sp.csr_array, weight: float = 1.0) -> sp.csr_array:

@@ -20,9 +20,11 @@ class Schedule:
     weight_decay: float = 0.0
     decay: float = 1.0  # multiplies the learning rate every `decay_every` steps
     decay_every: int = 1
+    warm_up: int = 1  # steps over which the learning rate rises to its full value
 
     def rate_at(self, step: int) -> float:
-        return self.learning_rate * self.decay ** (step // self.decay_every)
+        warmth = min(1.0, (step + 1) / self.warm_up)
+        return warmth * self.learning_rate * self.decay ** (step // self.decay_every)
 
 
 def train(

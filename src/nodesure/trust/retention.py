@@ -13,8 +13,8 @@ def retention_curve(right: npt.ArrayLike, sureness: npt.ArrayLike) -> npt.NDArra
         -np.asarray(sureness, dtype=np.float64), return_inverse=True, return_counts=True
     )
     accuracies = np.bincount(ranks, weights=np.asarray(right, dtype=np.float64)) / sizes
-    hits = np.repeat(accuracies, sizes).cumsum(dtype=np.float64)
-    return hits / np.arange(1.0, len(ranks) + 1, dtype=np.float64)
+    hits = np.repeat(accuracies, sizes).cumsum()
+    return np.asarray(hits / np.arange(1, len(ranks) + 1), dtype=np.float64)
 
 
 def retention_area(right: npt.ArrayLike, sureness: npt.ArrayLike) -> float:
