@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from rich.console import Console
 from rich.table import Table
-from rich.text import Text
 
+from nodesure.cli.display import plain
 from nodesure.io.wording import counted, listed
 
 if TYPE_CHECKING:
@@ -102,19 +102,14 @@ def show_reading(
     headline = (
         f"Read {graph.reading.source}: {counted(graph.n_nodes, 'node')}, {edges}, {features}."
     )
-    console.print(_plain(headline, "bold"), soft_wrap=True)
+    console.print(plain(headline, "bold"), soft_wrap=True)
     for note in graph.reading.notes:
-        console.print(_plain(f"  {note}"), soft_wrap=True)
+        console.print(plain(f"  {note}"), soft_wrap=True)
     alike = defaultdict(list)
     for name, reading in (describe_columns(graph) if columns is None else columns).items():
         alike[reading].append(name)
     table = Table("Columns", "Read as", box=None, padding=(0, 0, 0, 2))
     for reading, names in alike.items():
-        table.add_row(_plain(listed(names, 12 if len(names) <= 12 else 3)), _plain(reading))
+        table.add_row(plain(listed(names, 12 if len(names) <= 12 else 3)), plain(reading))
     if alike:
         console.print(table)
-
-
-def _plain(text: str, style: str = "") -> Text:
-    """The user's text as neither markup nor terminal codes."""
-    return Text("".join(c if c.isprintable() else ascii(c)[1:-1] for c in text), style)

@@ -1,6 +1,7 @@
 """CSV that a spreadsheet can open without running any of it."""
 
 from pathlib import Path
+from typing import BinaryIO
 
 import pandas as pd
 import pyarrow as pa
@@ -27,20 +28,24 @@ def unescape_formulas(text: pa.Array) -> pa.Array:
 
 def write_csv(frame: pd.DataFrame, path: str | Path) -> int:
     """Write UTF-8 without the index, with an apostrophe before each formula. Returns how many."""
+    with Path(path).open("wb") as file:
+        return write_rows(frame, file)
+
+
+def write_rows(frame: pd.DataFrame, file: BinaryIO) -> int:
     header, n_escaped = _cells(pa.array([str(name) for name in frame.columns], pa.string()))
     columns = []
     for _, values in frame.items():
         column, n_formulas = _cells(pa.chunked_array(pa.array(values, from_pandas=True)))
         columns.append(column)
         n_escaped += n_formulas
-    with Path(path).open("wb") as file:
-        file.write(",".join(header.to_pylist()).encode() + b"\n")
-        for batch in pa.table(columns, names=header.to_pylist()).to_batches(100_000):
-            lines = pc.binary_join_element_wise(*batch.columns, ",")
-            if len(lines):
-                joined = pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "\n")
-                file.write(joined[0].as_buffer())
-                file.write(b"\n")
+    file.write(",".join(header.to_pylist()).encode() + b"\n")
+    for batch in pa.table(columns, names=header.to_pylist()).to_batches(100_000):
+        lines = pc.binary_join_element_wise(*batch.columns, ",")
+        if len(lines):
+            joined = pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "\n")
+            file.write(joined[0].as_buffer())
+            file.write(b"\n")
     return n_escaped
 
 

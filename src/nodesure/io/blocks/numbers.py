@@ -24,7 +24,9 @@ def unit_tfidf(counts: sp.csr_array, idf: Floats, sublinear: bool) -> sp.csr_arr
     values = np.nan_to_num(counts.data).clip(min=0).astype(np.float64)
     if sublinear:
         values = np.minimum(values, 1) + np.log(np.maximum(values, 1))
-    values *= idf[counts.indices]
+        values *= idf[counts.indices]
+    else:  # fractions are weighted already, often by tf-idf, and only their peaks need damping
+        values = np.sqrt(values)
     rows = np.repeat(np.arange(counts.shape[0]), np.diff(counts.indptr))
     lengths = np.sqrt(np.bincount(rows, values**2, minlength=counts.shape[0]))
     values /= np.where(lengths > 0, lengths, 1)[rows]
@@ -57,7 +59,7 @@ class Counts:
         return unit_tfidf(counts, self.idf, self.sublinear)
 
     def describe(self, column: int) -> str:
-        return "counts, as tf-idf" if self.sublinear else "weights, as tf-idf"
+        return "counts, as tf-idf" if self.sublinear else "weights, as square roots"
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,124 @@
+"""The library's verbs: fit, audit and load."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from nodesure.config import DEFAULT_COVERAGE, Settings
+from nodesure.graph import Graph, Texts
+from nodesure.io.assignments import read_assignments, without_label_copies
+from nodesure.io.model_file import load_model
+from nodesure.io.read import read_graph
+from nodesure.io.result_folder import MODEL_FILE, read_record
+from nodesure.pipeline import checkpoints as saved_stages
+from nodesure.pipeline import model as pipeline
+from nodesure.pipeline.model import Model
+from nodesure.pipeline.run import Run
+from nodesure.progress import SILENT, Progress
+from nodesure.result import Result
+from nodesure.training.device import resolve_device
+from nodesure.trust.classifier import class_codes
+
+
+def fit(
+    graph: Any,
+    nodes: Any = None,
+    *,
+    clusters: int | None = None,
+    labels: Any = None,
+    seed: int = 0,
+    method: str = "auto",
+    preset: str | None = None,
+    epochs: int | None = None,
+    resolution: float = 1.0,
+    min_cluster_size: int | None = None,
+    coverage: float = DEFAULT_COVERAGE,
+    match: Result | str | Path | None = None,
+    device: str = "auto",
+    checkpoints: str | Path | None = None,
+    progress: Progress = SILENT,
+    **reading: Any,
+) -> Result:
+    """An embedding, a cluster and a confidence for every node.
+
+    `graph`, `nodes` and further keywords are those of `read_graph`; the others are the command
+    line's options. A fit that is given a `checkpoints` folder resumes from it if interrupted.
+    """
+    settings = Settings(
+        clusters, seed, method, preset, epochs, resolution, min_cluster_size, coverage
+    )
+    run = Run(seed, resolve_device(device), progress, Path(checkpoints) if checkpoints else None)
+    earlier = (
+        None
+        if match is None
+        else (match if isinstance(match, Result) else read_record(match)).nodes
+    )
+    labelled = take_labels(read_graph(graph, nodes, **reading), labels)
+    result = run_fit(*labelled, settings, run, earlier=earlier)
+    assert result is not None
+    if checkpoints:
+        saved_stages.clear(Path(checkpoints))
+    return result
+
+
+def audit(
+    graph: Any,
+    clustering: Any,
+    nodes: Any = None,
+    *,
+    seed: int = 0,
+    device: str = "auto",
+    progress: Progress = SILENT,
+    **reading: Any,
+) -> Result:
+    """Confidence for clusters made elsewhere, which keep their names.
+
+    `clustering` is a file or table with an id column, a Series or mapping by id, or an array.
+    """
+    settings, run = Settings(seed=seed), Run(seed, resolve_device(device), progress)
+    read, given = take_clustering(read_graph(graph, nodes, **reading), clustering)
+    result = run_fit(*take_labels(read, None), settings, run, given=given)
+    assert result is not None
+    return result
+
+
+def load(path: str | Path) -> Result:
+    """A result that `fit`, `apply`, `audit` or `Result.save` wrote."""
+    return Result.of(read_record(path), load_model(Path(path).expanduser() / MODEL_FILE, Model))
+
+
+def take_labels(graph: Graph, labels: Any) -> tuple[Graph, Texts | None]:
+    """The labels, from `labels` or the graph's label column, and a graph that does not hold them."""
+    values = graph.labels
+    if labels is not None:
+        found = read_assignments(labels, graph, are_labels=True)
+        graph, values = graph.with_notes(*found.notes), found.values
+    if values is None:
+        return graph, None
+    class_codes(values)
+    return replace(without_label_copies(graph, values), labels=None), values
+
+
+def take_clustering(graph: Graph, clustering: Any) -> tuple[Graph, Texts]:
+    """A column that repeats the clustering would vouch for it, and is left out."""
+    found = read_assignments(clustering, graph)
+    return without_label_copies(graph.with_notes(*found.notes), found.values), found.values
+
+
+def run_fit(
+    graph: Graph,
+    labels: Texts | None,
+    settings: Settings,
+    run: Run,
+    given: Texts | None = None,
+    earlier: pd.DataFrame | None = None,
+) -> Result | None:
+    """`fit` or `audit` on what has been read. Of several ranks, only the first gets the result."""
+    if run.checkpoints:
+        run = replace(
+            run, checkpoints=saved_stages.folder_for(run.checkpoints, graph, settings, given)
+        )
+    fitted = pipeline.fit(graph, settings, run, given, earlier, labels)
+    return fitted and Result.of(*fitted)

@@ -1,0 +1,48 @@
+"""The commands under one name, and errors as exit statuses."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from nodesure.cli.check import check
+from nodesure.cli.display import say
+from nodesure.cli.fitting import apply, audit, fit
+from nodesure.cli.labels import classify, suggest
+from nodesure.cli.reproduce import reproduce
+from nodesure.errors import InputError, NodesureError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+for command in (fit, apply, audit, classify, suggest, check, reproduce):
+    app.command()(command)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        typer.echo(f"nodesure {version('nodesure')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Print it.")
+    ] = False,
+) -> None:
+    """An embedding, a cluster and a measure of trust for every node of a graph."""
+
+
+def main() -> None:
+    """Exit status 0 is done, 2 bad input or usage, and 1 anything else."""
+    try:
+        app(prog_name="nodesure")
+    except (NodesureError, MemoryError) as error:
+        say(f"Error: {str(error) or 'out of memory.'}", style="red")
+        sys.exit(2 if isinstance(error, InputError) else 1)
+    except SystemExit as stop:
+        if stop.code in (0, 1, 2, None):
+            raise
+        say("Stopped.")
+        sys.exit(1)

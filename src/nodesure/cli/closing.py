@@ -1,0 +1,53 @@
+"""Writing a result, and the few lines that close a command."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from nodesure.cli.display import progress_display, say
+from nodesure.io.wording import counted
+
+if TYPE_CHECKING:
+    from nodesure.result import Result
+
+OutOption = Annotated[Path, typer.Option("--out", metavar="DIR", help="The folder to write.")]
+ForceOption = Annotated[bool, typer.Option("--force", help="Replace an earlier result in --out.")]
+FolderArgument = Annotated[
+    Path, typer.Argument(metavar="DIR", help="A folder that nodesure wrote.")
+]
+
+
+def save_and_close(result: "Result", out: Path, force: bool) -> None:
+    with progress_display() as progress:
+        progress.advance("Writing", 0, 1)
+        result.save(out, force=force, progress=progress)
+    summary, sizes = result.summary, result.clusters["size"]
+    shares = ", ".join(
+        f"{count / summary['nodes']:.0%} {name}" for name, count in summary["status"].items()
+    )
+    span = f" of {sizes.min():,} to {sizes.max():,} nodes" if len(sizes) > 1 else ""
+    say(f"{counted(len(sizes), 'cluster')}{span}. Nodes: {shares}.", style="bold")
+    if "new_nodes" in summary:
+        say(f"{counted(summary['new_nodes'], 'node')} that the model had not seen, marked as new.")
+    if "match" in summary:
+        _show_match(summary["match"])
+    labels = summary.get("labels", {})
+    if "accuracy" in labels:
+        say(
+            f"{counted(labels['labelled'], 'label')} in {len(labels['classes'])} classes: "
+            f"{labels['accuracy']:.0%} right when held out."
+        )
+    for warning in (*summary["warnings"], *labels.get("warnings", ())):
+        say(warning, style="yellow")
+    say(f"Wrote {out}. Open {out / 'report.html'}, or read {out / 'nodes.csv'}.")
+
+
+def _show_match(match: dict[str, Any]) -> None:
+    say(
+        f"{match['kept']:.0%} of the {counted(match['shared_nodes'], 'shared node')} kept their cluster."
+    )
+    for split in match["splits"]:
+        say(f"  Cluster {split['old']} split into {', '.join(map(str, split['into']))}.")
+    for merge in match["merges"]:
+        say(f"  Clusters {', '.join(map(str, merge['old']))} merged into {merge['into']}.")

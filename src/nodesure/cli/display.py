@@ -1,0 +1,64 @@
+"""Progress and notices, on standard error."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from rich import progress as bars
+from rich.console import Console
+from rich.text import Text
+
+from nodesure.progress import Progress
+
+LOG_EVERY = 15.0  # seconds between lines, where there is no terminal to draw a bar on
+
+
+def plain(text: str, style: str = "") -> Text:
+    """The user's text as neither markup nor terminal codes."""
+    return Text("".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text), style)
+
+
+def say(message: str, style: str = "") -> None:
+    Console(stderr=True).print(plain(message, style), soft_wrap=True)
+
+
+class _Display(Progress):
+    def __init__(self, live: bars.Progress) -> None:
+        self._live, self._task = live, live.add_task("Starting", total=None)
+        self._stage, self._logged_at = ("", 0), time.monotonic()
+
+    def notice(self, message: str) -> None:
+        self._live.console.print(plain(message), soft_wrap=True)
+
+    def advance(self, stage: str, done: int, total: int) -> None:
+        if (stage, total) != self._stage or not done:
+            self._stage = (stage, total)
+            self._live.remove_task(self._task)
+            self._task = self._live.add_task(stage, total=total if total > 1 else None)
+        self._live.update(self._task, completed=done)
+        if not self._live.console.is_terminal and time.monotonic() - self._logged_at > LOG_EVERY:
+            self._logged_at, left = time.monotonic(), self._live.tasks[0].time_remaining
+            self.notice(f"{stage}: {done} of {total}, {left:.0f} s left" if left else stage)
+
+
+@contextmanager
+def progress_display() -> Iterator[Progress]:
+    """A bar for the stage under way, with its time left."""
+    console = Console(stderr=True)
+    columns = (
+        bars.TextColumn("{task.description}", markup=False),
+        bars.BarColumn(),
+        bars.TaskProgressColumn(),
+        bars.TimeElapsedColumn(),
+        bars.TextColumn("left:"),
+        bars.TimeRemainingColumn(),
+    )
+    live = bars.Progress(
+        *columns,
+        console=console,
+        transient=True,
+        refresh_per_second=4,
+        disable=not console.is_terminal,
+    )
+    with live:
+        yield _Display(live)

@@ -1,0 +1,158 @@
+"""`nodesure fit`, `apply` and `audit`."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from nodesure.cli.closing import FolderArgument, ForceOption, OutOption, save_and_close
+from nodesure.cli.display import progress_display
+from nodesure.cli.labels import CoverageOption
+from nodesure.cli.reading import GraphArgument, ReadingOptions, show_reading, with_reading_options
+from nodesure.config import DEFAULT_COVERAGE, METHODS, Settings
+from nodesure.io.atomic import check_output
+
+if TYPE_CHECKING:
+    from nodesure.graph import Graph, Texts
+    from nodesure.pipeline.run import Run
+
+SeedOption = Annotated[int, typer.Option(help="The same seed gives the same result.")]
+DeviceOption = Annotated[str, typer.Option(metavar="NAME", help="auto, cpu, cuda or cuda:N.")]
+
+
+@with_reading_options
+def fit(
+    graph: GraphArgument,
+    out: OutOption,
+    reading: ReadingOptions,
+    clusters: Annotated[
+        int | None,
+        typer.Option(metavar="K", help="How many. Left out, it is chosen from the data."),
+    ] = None,
+    labels: Annotated[
+        Path | None, typer.Option(metavar="TABLE", help="An id column and a class, for some nodes.")
+    ] = None,
+    coverage: CoverageOption = DEFAULT_COVERAGE,
+    resolution: Annotated[
+        float, typer.Option(help="Above 1 for more clusters, below for fewer.")
+    ] = 1.0,
+    min_cluster_size: Annotated[
+        int | None, typer.Option(metavar="N", help="Smaller clusters join others.")
+    ] = None,
+    match: Annotated[
+        Path | None, typer.Option(metavar="OLD_DIR", help="Keep an earlier run's cluster numbers.")
+    ] = None,
+    method: Annotated[str, typer.Option(metavar="NAME", help=f"{', '.join(METHODS)}.")] = "auto",
+    preset: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="A paper's settings for one of its data sets."),
+    ] = None,
+    epochs: Annotated[int | None, typer.Option(metavar="N", help="The length of training.")] = None,
+    seed: SeedOption = 0,
+    device: DeviceOption = "auto",
+    force: ForceOption = False,
+) -> None:
+    """Embed and cluster a graph, and say how far to trust each node."""
+    settings = Settings(
+        clusters, seed, method, preset, epochs, resolution, min_cluster_size, coverage
+    )
+    check_output(out, force)
+    read = reading.read(graph)
+    from nodesure.api import take_labels
+
+    _fit(*take_labels(read, labels), settings, out, force, device, match=match)
+
+
+@with_reading_options
+def audit(
+    graph: GraphArgument,
+    clustering: Annotated[
+        Path, typer.Argument(metavar="CLUSTERING", help="An id column and a cluster.")
+    ],
+    out: OutOption,
+    reading: ReadingOptions,
+    seed: SeedOption = 0,
+    device: DeviceOption = "auto",
+    force: ForceOption = False,
+) -> None:
+    """Say how far to trust each node of clusters that were made elsewhere."""
+    settings = Settings(seed=seed)
+    check_output(out, force)
+    read = reading.read(graph)
+    from nodesure.api import take_clustering, take_labels
+
+    read, given = take_clustering(read, clustering)
+    _fit(*take_labels(read, None), settings, out, force, device, given=given)
+
+
+@with_reading_options
+def apply(
+    folder: FolderArgument,
+    graph: GraphArgument,
+    out: OutOption,
+    reading: ReadingOptions,
+    device: DeviceOption = "auto",
+    force: ForceOption = False,
+) -> None:
+    """Use a fitted model on a changed or grown graph. Clusters keep their numbers."""
+    check_output(out, force)
+    from nodesure.features.columns import describe_columns
+    from nodesure.io.model_file import load_model
+    from nodesure.io.result_folder import MODEL_FILE
+    from nodesure.pipeline import model as pipeline
+    from nodesure.result import Result
+
+    model = load_model(folder.expanduser() / MODEL_FILE, pipeline.Model)
+    read = reading.read(graph)
+    columns = describe_columns(read, model.columns) if model.columns else {}
+    with _running(read, columns, model.settings, device, None) as run:
+        record = pipeline.apply(model, read, run)
+    if record:
+        save_and_close(Result.of(record, model), out, force)
+
+
+def _fit(
+    graph: "Graph",
+    labels: "Texts | None",
+    settings: Settings,
+    out: Path,
+    force: bool,
+    device: str,
+    given: "Texts | None" = None,
+    match: Path | None = None,
+) -> None:
+    from nodesure.api import run_fit
+    from nodesure.io.result_folder import read_record
+    from nodesure.pipeline import checkpoints
+
+    earlier = read_record(match).nodes if match else None
+    partial = Path(f"{out.expanduser().resolve()}.partial")
+    with _running(graph, None, settings, device, partial) as run:
+        result = run_fit(graph, labels, settings, run, given, earlier)
+    if result:
+        save_and_close(result, out, force)
+        checkpoints.clear(partial)
+
+
+@contextmanager
+def _running(
+    graph: "Graph",
+    columns: dict[str, str] | None,
+    settings: Settings,
+    device_name: str,
+    partial: Path | None,
+) -> Iterator["Run"]:
+    """Only the first rank speaks."""
+    from nodesure.cli.launch import launched
+    from nodesure.pipeline.run import Run
+    from nodesure.progress import SILENT
+
+    with launched(device_name) as (device, ranks):
+        if ranks.rank:
+            yield Run(settings.seed, device, SILENT, partial, ranks)
+            return
+        show_reading(graph, columns)
+        with progress_display() as progress:
+            yield Run(settings.seed, device, progress, partial, ranks)

@@ -1,0 +1,40 @@
+"""`nodesure classify` and `suggest`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from nodesure.cli.closing import FolderArgument, ForceOption, OutOption, save_and_close
+from nodesure.config import DEFAULT_COVERAGE, check_coverage
+from nodesure.io.atomic import check_output
+
+CoverageOption = Annotated[float, typer.Option(help="How often a label set holds the true class.")]
+
+
+def classify(
+    folder: FolderArgument,
+    labels: Annotated[Path, typer.Argument(metavar="LABELS", help="An id column and a class.")],
+    out: OutOption,
+    coverage: CoverageOption = DEFAULT_COVERAGE,
+    force: ForceOption = False,
+) -> None:
+    """Predict classes from labels for some nodes, without fitting again."""
+    check_coverage(coverage)
+    check_output(out, force)
+    from nodesure.api import load
+
+    save_and_close(load(folder).classify(labels, coverage=coverage), out, force)
+
+
+def suggest(
+    folder: FolderArgument,
+    count: Annotated[int, typer.Option(metavar="N", help="How many nodes to name.")] = 20,
+) -> None:
+    """Print, as CSV, the nodes that are most worth labelling next."""
+    from nodesure.api import load
+    from nodesure.io.csv_output import write_rows
+
+    nodes = load(folder).suggest(count)
+    shown = ["id", "cluster", "confidence", "label", "label_confidence"]
+    write_rows(nodes.filter(shown), typer.get_binary_stream("stdout"))

@@ -1,0 +1,142 @@
+"""Node inputs from the edges alone: leading eigenvectors of the regularised adjacency."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import numpy.typing as npt
+import scipy.sparse as sp
+import torch
+from scipy.sparse.csgraph import connected_components
+from torch import Tensor
+
+from nodesure.graph import Graph, Texts
+from nodesure.maths.rows import Floats, as_array, unit_rows
+from nodesure.maths.shard import Shard
+from nodesure.maths.subspace import leading_eigenvectors
+
+LEAST_WIDTH = 64
+MOST_WIDTH = 256
+MOST_HOPS = 8  # how far a new node may be from a known one
+SMALL_COMPONENT = 30
+BULK_SAMPLE = 6
+CLEAR_GAP = 4.0  # in spacings of the eigenvalues below it
+LEAST_GAP = 0.04  # as a share of chance
+
+
+@dataclass(frozen=True, eq=False)
+class Spectrum:
+    """Known nodes keep their rows; a new node takes the mean of its neighbours'."""
+
+    ids: Texts
+    vectors: npt.NDArray[np.float16]  # unit rows; zero in components too small to count
+    values: Floats
+    persistence: Floats  # how much of each vector survives a step along the edges
+    chance: float  # what the second eigenvalue reaches once the edges are rewired at random
+
+    @classmethod
+    def fit(
+        cls, graph: Graph, shard: Shard, n_clusters: int | None, generator: torch.Generator
+    ) -> Self:
+        counted = _in_large_component(graph.adjacency, n_clusters)
+        wanted = max(LEAST_WIDTH, min(2 * (n_clusters or 0), MOST_WIDTH))
+        values, vectors = _decomposed(shard, counted, wanted, generator)
+        rewired = Shard(_rewired(graph.adjacency, generator), shard.device, shard.ranks)
+        counted_by_chance = _in_large_component(graph.adjacency, None)
+        by_chance = _decomposed(rewired, counted_by_chance, 4, generator)[0]
+        # The second eigenvalue of a random graph itself varies, the more the smaller the graph.
+        margin = 1.025 + 1.5 * graph.n_nodes ** (-2 / 3)
+        chance = margin * float(by_chance[:2].min())
+        is_cut_short = len(values) == wanted and values[-1 - BULK_SAMPLE] > max(
+            chance, 0.8 * float(values[1])
+        )
+        if n_clusters is None and is_cut_short:
+            values, vectors = _decomposed(shard, counted, MOST_WIDTH, generator)
+        persistence = shard.ranks.total((vectors * (shard.scaled(0) @ vectors)).sum(dim=0))
+        rows = shard.ranks.joined(unit_rows(vectors).half(), graph.n_nodes)
+        return cls(graph.ids, as_array(rows), as_array(values), as_array(persistence), chance)
+
+    @property
+    def is_significant(self) -> bool:
+        return len(self.values) > 1 and bool(self.values[1] > self.chance)
+
+    @property
+    def n_blocks(self) -> int | None:
+        """How many eigenvalues beat chance, if a clear gap parts them from all the others."""
+        count = int((self.values > self.chance).sum())
+        bulk = self.values[count : count + BULK_SAMPLE + 1]
+        if count < 2 or len(bulk) <= BULK_SAMPLE:
+            return None
+        gap, spacing = self.values[count - 1] - bulk[0], (bulk[0] - bulk[-1]) / BULK_SAMPLE
+        return count if gap > max(CLEAR_GAP * spacing, LEAST_GAP * self.chance) else None
+
+    @property
+    def evidence(self) -> dict[str, Any]:
+        return {
+            "eigenvalues": [round(float(value), 4) for value in self.values],
+            "eigenvalue_by_chance": round(self.chance, 4),
+            "eigenvalues_above_gap": self.n_blocks,
+        }
+
+    def focus(self, n_clusters: int | None) -> Floats:
+        """A weight for each vector: 1 for as many as there are clusters, then falling.
+
+        It falls slowly where walks stay within communities, which then have many finer parts.
+        """
+        count = min(n_clusters or 2, len(self.values))
+        ratios = (self.values.clip(min=0) / max(self.values[count - 1], 1e-3)).clip(max=1)
+        weights = ratios ** (6 / self.reach(n_clusters) ** 4 if n_clusters else 2)
+        weights[:count] = 1
+        return weights
+
+    def reach(self, n_clusters: int | None) -> float:
+        """The share of a step that stays within a community."""
+        within = self.persistence[1 : max(n_clusters or 8, 2)]
+        return float(np.clip(within.mean() if len(within) else 0, 0.05, 0.97))
+
+    def transform(self, graph: Graph, shard: Shard) -> Tensor:
+        known = np.arange(graph.n_nodes)
+        if not np.array_equal(graph.ids, self.ids):
+            rows = graph.rows_of(self.ids)
+            known = np.full(graph.n_nodes, -1)
+            known[rows[rows >= 0]] = np.flatnonzero(rows >= 0)
+        known = known[shard.span]
+        vectors = torch.from_numpy(self.vectors[known]).to(shard.device).float()
+        new = torch.from_numpy(known < 0).to(shard.device)
+        vectors[new] = 0
+        for _ in range(MOST_HOPS):
+            empty = ~vectors.any(dim=1) & (shard.degrees > 0)
+            if not shard.ranks.total((new & empty).sum()):
+                break
+            vectors[empty] = unit_rows((shard.neighbour_sum @ vectors)[empty])
+            if not shard.ranks.total(vectors[empty].any(dim=1).sum()):
+                break
+        return vectors
+
+
+def _decomposed(
+    shard: Shard, counted: np.ndarray, width: int, generator: torch.Generator
+) -> tuple[Tensor, Tensor]:
+    columns = min(width + 8, int(counted.sum()))
+    start = torch.randn(shard.n_local, columns, generator=shard.own_generator(generator))
+    start = start.mul_(torch.from_numpy(counted[shard.span, None])).to(shard.device)
+    values, vectors = leading_eigenvectors(shard.scaled(shard.mean_degree), start, shard.ranks)
+    return values[:width], vectors[:, :width].contiguous()
+
+
+def _in_large_component(adjacency: sp.csr_array, n_clusters: int | None) -> np.ndarray:
+    """Each tiny component has a large eigenvalue of its own, and hundreds would use them all."""
+    components = connected_components(adjacency, connection="strong")[1]
+    sizes = np.bincount(components)
+    largest = sizes.max()
+    least = largest / (4 * n_clusters) if n_clusters else min(largest / 10, SMALL_COMPONENT)
+    return np.asarray(sizes[components] >= min(max(least, 2), largest))
+
+
+def _rewired(adjacency: sp.csr_array, generator: torch.Generator) -> sp.csr_array:
+    """A graph with about the same degrees and weights, and no other structure."""
+    upper = sp.triu(adjacency, format="coo")
+    ends = np.concatenate(upper.coords)[torch.randperm(2 * upper.nnz, generator=generator).numpy()]
+    half = sp.csr_array((upper.data, tuple(ends.reshape(2, -1))), shape=adjacency.shape)
+    half.setdiag(0)
+    return half.maximum(half.T)

@@ -1,0 +1,97 @@
+"""A mixture of equally wide, round Gaussians fitted by hard EM: k-means with mixing weights.
+
+The search runs on a few hundred weighted micro-clusters, where a restart costs almost nothing.
+"""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from nodesure.maths.rows import by_chunks, sums_by_group
+
+# Twice a component's variance along one direction, as a share of the total variance.
+SIZE_PRIOR = 0.03
+SEEDING_ROUNDS = 8
+
+
+class Centres(NamedTuple):
+    """A leading axis, where present, holds independent solutions."""
+
+    means: Tensor  # (..., k, width)
+    sizes: Tensor  # (..., k)
+
+
+def scores(points: Tensor, centres: Centres, prior: float = 0.0) -> Tensor:
+    """The log joint density times twice the variance, up to a constant per point: (..., n, k)."""
+    means, sizes = centres
+    shares = sizes / sizes.sum(dim=-1, keepdim=True)
+    offsets = prior * (shares + 1e-4).log() - means.square().sum(dim=-1)
+    return (points @ (2 * means).mT).add_(offsets[..., None, :])
+
+
+def nearest(points: Tensor, centres: Centres, prior: float = 0.0) -> Tensor:
+    def best(rows: slice) -> Tensor:
+        return scores(points[rows], centres, prior).argmax(dim=1)
+
+    return by_chunks(best, len(points), len(centres.means), points.device)
+
+
+def centres_of(points: Tensor, groups: Tensor, n_groups: int) -> Centres:
+    sizes = torch.bincount(groups, minlength=n_groups).to(points.dtype)
+    return Centres(sums_by_group(points, groups, n_groups) / sizes.clamp_min(1)[:, None], sizes)
+
+
+def occupied(centres: Centres) -> Centres:
+    return Centres(centres.means[centres.sizes > 0], centres.sizes[centres.sizes > 0])
+
+
+def size_prior(points: Tensor) -> float:
+    return SIZE_PRIOR * float(points.var(dim=0, correction=0).sum())
+
+
+def micro_clusters(points: Tensor, count: int, generator: torch.Generator) -> Centres:
+    """At most `count` small clusters. Seeds favour distant points, so small groups get theirs."""
+    distances, seeds = torch.ones(len(points), device=points.device), points[:0]
+    lengths = points.square().sum(dim=1)
+    for batch in torch.arange(count).tensor_split(min(SEEDING_ROUNDS, count)):
+        chosen = torch.multinomial(distances.cpu() + 1e-12, len(batch), generator=generator)
+        fresh = Centres(points[chosen], torch.ones(len(batch), device=points.device))
+        gaps = (lengths - scores(points, fresh).amax(dim=1)).clamp_min(0)
+        distances = torch.minimum(distances, gaps) if len(seeds) else gaps
+        seeds = torch.cat([seeds, fresh.means])
+    centres = Centres(seeds, torch.ones(len(seeds), device=points.device))
+    for _ in range(3):
+        centres = occupied(centres_of(points, nearest(points, centres), len(centres.means)))
+    return centres
+
+
+def seeded(data: Centres, n_clusters: int, n_starts: int, generator: torch.Generator) -> Centres:
+    """Greedy k-means++ on weighted points, for all starts at once."""
+    points, weights = data
+    starts, lengths = torch.arange(n_starts), points.square().sum(dim=1)
+    distances = torch.full((n_starts, len(points)), 1e6, device=points.device)
+    chosen = []
+    for index in range(n_clusters):
+        odds = (distances * weights).cpu() + 1e-12
+        tries = torch.multinomial(odds, 3 if index else 1, replacement=True, generator=generator)
+        gaps = lengths - 2 * points[tries] @ points.T + lengths[tries][..., None]
+        gaps = torch.minimum(distances[:, None], gaps.clamp_min_(0))
+        best = (gaps @ weights).argmin(dim=1).cpu()
+        distances = gaps[starts, best]
+        chosen.append(points[tries[starts, best]])
+    return Centres(torch.stack(chosen, dim=1), weights.new_ones(n_starts, n_clusters))
+
+
+def refined(data: Centres, starts: Centres, steps: int, prior: float) -> tuple[Centres, Tensor]:
+    """Hard EM from each start on weighted points: the solutions, and how well each fits."""
+    points, weights = data
+    centres, fits = starts, weights.new_zeros(len(starts.means))
+    for _ in range(steps):
+        table = scores(points, centres, prior)
+        best, groups = table.max(dim=2, keepdim=True)
+        members = table.zero_().scatter_(2, groups, weights[:, None].expand_as(groups)).mT
+        sizes, fits = members.sum(dim=2), best[..., 0] @ weights
+        means = members @ points / sizes.clamp_min(1e-6)[..., None]
+        centres = Centres(torch.where(sizes[..., None] > 0, means, centres.means), sizes)
+    return centres, fits

@@ -1,0 +1,87 @@
+"""Agglomeration of weighted clusters in Ward's order."""
+
+from typing import NamedTuple
+
+import numpy as np
+import numpy.typing as npt
+
+Array = npt.NDArray[np.float64]
+
+
+class Rule(NamedTuple):
+    """Which clusters may merge: those alike, unless the graph keeps them apart, and small ones."""
+
+    similarity: float  # the least cosine between the centred means
+    links: Array  # edge weight between each two clusters
+    min_size: float
+
+
+class Merge(NamedTuple):
+    clusters: int  # how many it leaves
+    similarity: float
+
+
+class Agglomeration:
+    def __init__(
+        self, means: npt.ArrayLike, sizes: npt.ArrayLike, rule: Rule | None = None
+    ) -> None:
+        self._sizes = np.array(sizes, dtype=np.float64)
+        self._means = np.array(means, dtype=np.float64)
+        self._means -= self._sizes @ self._means / self._sizes.sum()
+        self._products = self._means @ self._means.T
+        self._rule = rule and rule._replace(links=rule.links.copy())
+        self._volumes = rule.links.sum(axis=1) if rule else np.zeros(0)
+        self._alive = np.ones(len(self._sizes), dtype=bool)
+        self._parents = np.arange(len(self._sizes))
+        self.merges: list[Merge] = []
+
+    def run(self, n_clusters: int = 1) -> npt.NDArray[np.intp]:
+        """Merge until `n_clusters` remain or the rule forbids more. Returns each one's group."""
+        partners = np.zeros(len(self._sizes), dtype=np.intp)
+        costs = np.full(len(self._sizes), np.inf)
+        stale = np.flatnonzero(self._alive)
+        for remaining in range(len(stale) - 1, n_clusters - 1, -1):
+            table = self._costs(stale)
+            partners[stale], costs[stale] = table.argmin(axis=1), table.min(axis=1)
+            kept = int(costs.argmin())
+            if np.isinf(costs[kept]):
+                break
+            gone = int(partners[kept])
+            self.merges.append(Merge(remaining, float(self._cosines(np.array([kept]))[0, gone])))
+            self._merge(kept, gone)
+            costs[gone] = np.inf
+            # The cheapest pair always has a member whose row is the fresher, so this is enough.
+            stale = np.flatnonzero(self._alive & np.isin(partners, (kept, gone)))
+        return np.unique(self._parents, return_inverse=True)[1]
+
+    def _cosines(self, rows: npt.NDArray[np.intp]) -> Array:
+        lengths = np.sqrt(self._products.diagonal().clip(min=1e-20))
+        return self._products[rows] / (lengths[rows, None] * lengths)
+
+    def _costs(self, rows: npt.NDArray[np.intp]) -> Array:
+        squares, sizes = self._products.diagonal(), self._sizes
+        gaps = squares[rows, None] + squares - 2 * self._products[rows]
+        costs: Array = gaps * sizes[rows, None] * sizes / (sizes[rows, None] + sizes)
+        allowed = self._alive & (rows[:, None] != np.arange(len(sizes)))
+        if rule := self._rule:
+            by_chance = self._volumes[rows, None] * self._volumes / max(self._volumes.sum(), 1e-9)
+            apart = rule.links[rows] < by_chance - 3 * np.sqrt(by_chance)
+            alike = (self._cosines(rows) >= rule.similarity) & ~apart
+            small = np.minimum(sizes[rows, None], sizes) < rule.min_size
+            # A small cluster joins an unlike one only once nothing else is left to do.
+            costs += np.where(alike, 0, sizes.sum() * 4)
+            allowed &= alike | small
+        return np.where(allowed, costs, np.inf)
+
+    def _merge(self, kept: int, gone: int) -> None:
+        share = self._sizes[gone] / (self._sizes[kept] + self._sizes[gone])
+        for products in (self._products, self._products.T):
+            products[kept] += share * (products[gone] - products[kept])
+        if self._rule:
+            self._volumes[kept] += self._volumes[gone]
+            self._volumes[gone] = 0
+            for links in (self._rule.links, self._rule.links.T):
+                links[kept] += links[gone]
+        self._sizes[kept] += self._sizes[gone]
+        self._alive[gone] = False
+        self._parents[self._parents == gone] = kept

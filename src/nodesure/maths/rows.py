@@ -1,0 +1,59 @@
+"""Work on a tall matrix, a bounded number of rows at a time."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+import numpy.typing as npt
+import torch
+from torch import Tensor
+
+Floats = npt.NDArray[np.float32]
+Integers = npt.NDArray[np.int64]
+
+# On a processor, a chunk should stay in the cache; an accelerator wants few, large calls.
+CPU_CELLS = 2**20
+ACCELERATOR_CELLS = 2**26
+
+
+def chunks(n_rows: int, width: int, device: torch.device) -> Iterator[slice]:
+    """Slices that cover the rows. Even no rows give one, so that results keep their width."""
+    cells = CPU_CELLS if device.type == "cpu" else ACCELERATOR_CELLS
+    size = max(256, cells // max(width, 16))
+    for start in range(0, max(n_rows, 1), size):
+        yield slice(start, min(start + size, n_rows))
+
+
+def by_chunks(
+    compute: Callable[[slice], Tensor], n_rows: int, width: int, device: torch.device
+) -> Tensor:
+    """The rows that `compute` gives. `width` is that of its widest intermediate."""
+    result = torch.empty(0)
+    for rows in chunks(n_rows, width, device):
+        part = compute(rows)
+        if rows.start == 0:
+            result = part.new_empty(n_rows, *part.shape[1:])
+        result[rows] = part
+    return result
+
+
+def unit_rows(matrix: Tensor) -> Tensor:
+    """Each row at length 1. A zero row stays zero."""
+    return matrix / matrix.norm(dim=-1, keepdim=True).clamp_min(1e-20)
+
+
+def sums_by_group(values: Tensor, groups: Tensor, n_groups: int) -> Tensor:
+    return values.new_zeros(n_groups, *values.shape[1:]).index_add_(0, groups, values)
+
+
+def picked(matrix: Tensor, columns: Tensor) -> Tensor:
+    """One entry of each row."""
+    return matrix.gather(1, columns[:, None])[:, 0]
+
+
+def as_tensor(array: npt.NDArray[np.generic], like: Tensor) -> Tensor:
+    """A fitted array on the device of the data that it is about to meet."""
+    return torch.tensor(array, device=like.device)
+
+
+def as_array(tensor: Tensor) -> npt.NDArray:  # type: ignore[type-arg]
+    return tensor.detach().cpu().contiguous().numpy()

@@ -1,0 +1,180 @@
+"""A rank's rows of a graph, and the few ways in which they meet other nodes' rows."""
+
+from functools import cached_property
+from typing import cast
+
+import numpy as np
+import scipy.sparse as sp
+import torch
+from torch import Tensor
+from torch.nn.functional import embedding_bag, pad
+
+from nodesure.maths.propagation import CPU, to_torch_csr, typical_value
+from nodesure.maths.ranks import Ranks
+from nodesure.maths.rows import as_array
+
+WEIGHT_STEPS = 4096  # edge weights are drawn by, in whole multiples of the mean over this
+
+
+class Shard:
+    """Matrices called `local` hold a row for each of this rank's nodes; `nodes` are global."""
+
+    def __init__(
+        self, adjacency: sp.csr_array, device: torch.device = CPU, ranks: Ranks | None = None
+    ) -> None:
+        self.device, self.ranks = device, ranks or Ranks()
+        self.n_nodes: int = adjacency.shape[0]
+        self.span = self.ranks.spans(self.n_nodes)[self.ranks.rank]
+        self.n_local: int = self.span.stop - self.span.start
+        # The mean edge weighs 1, so that the unit of the weights never matters.
+        rows = adjacency if self.ranks.size == 1 else adjacency[self.span]
+        weights = (rows.data / np.float32(typical_value(adjacency))).astype(np.float32, copy=False)
+        self.rows = sp.csr_array((weights, rows.indices, rows.indptr), shape=rows.shape)
+        self.degrees = torch.tensor(self.rows.sum(axis=1), device=device)
+        self.all_degrees = self.ranks.joined(self.degrees, self.n_nodes)
+        self.mean_degree = max(adjacency.nnz / self.n_nodes, 1e-6)
+        self._csr = to_torch_csr(self.rows, device)
+
+    def scaled(self, extra_degree: float, self_loop: float = 0.0) -> "Propagator":
+        """S (A + self_loop I) S, where S is (degree + extra_degree + self_loop) ** -0.5."""
+        scales = as_array((self.all_degrees + extra_degree + self_loop).clamp_min(1e-12).rsqrt())
+        rows = self.rows
+        if self_loop:
+            loops = sp.eye_array(*rows.shape, k=self.span.start, dtype=np.float32, format="csr")
+            rows = rows + self_loop * loops
+        weights = rows.data * scales[rows.indices] * scales[self.span].repeat(np.diff(rows.indptr))
+        return Propagator(self, sp.csr_array((weights, rows.indices, rows.indptr), rows.shape))
+
+    @cached_property
+    def neighbour_sum(self) -> "Propagator":
+        return Propagator(self, self.rows)
+
+    def own_generator(self, shared: torch.Generator) -> torch.Generator:
+        """Random numbers for this rank's rows, which leave all ranks' `shared` in step."""
+        seed = int(torch.randint(2**62, (), generator=shared))
+        return torch.Generator().manual_seed(seed + self.ranks.rank)
+
+    def gather(self, local: Tensor, nodes: Tensor) -> Tensor:
+        """The rows of `nodes`, which every rank must ask for alike."""
+        if self.ranks.size == 1:
+            return local[nodes]
+        found, mine = local.new_zeros(*nodes.shape, *local.shape[1:]), self._owns(nodes)
+        found[mine] = local[nodes[mine] - self.span.start]
+        return self.ranks.total(found)
+
+    def sample(
+        self, size: int, generator: torch.Generator, eligible: Tensor | None = None
+    ) -> Tensor:
+        """Up to `size` distinct nodes in random order, the same on every rank."""
+        nodes = torch.randperm(self.n_nodes, generator=generator).to(self.device)
+        if eligible is not None:
+            nodes = nodes[self.ranks.joined(eligible.to(torch.uint8), self.n_nodes).bool()[nodes]]
+        return nodes[:size]
+
+    def neighbours(self, nodes: Tensor, count: int, generator: torch.Generator) -> Tensor:
+        """`count` neighbours of each node, drawn by weight; the same on every rank."""
+        coins, mine = torch.rand(len(nodes), count, generator=generator), self._owns(nodes)
+        found = nodes.new_zeros(coins.shape)
+        found[mine] = self.own_neighbours(
+            nodes[mine] - self.span.start, coins.to(self.device)[mine]
+        )
+        return self.ranks.total(found)
+
+    def own_neighbours(self, rows: Tensor, coins: Tensor) -> Tensor:
+        """A neighbour for each uniform number in `coins`. An isolated node gets itself."""
+        itself = (rows + self.span.start)[:, None].expand_as(coins)
+        if self.rows.nnz == 0:
+            return itself
+        first, end = (self._csr.crow_indices()[at, None].long() for at in (rows, rows + 1))
+        if self._weight_before is None:
+            entries = first + (coins * (end - first)).long()
+        else:
+            low, high = self._weight_before[first], self._weight_before[end]
+            entries = torch.searchsorted(
+                self._weight_before, low + (coins * (high - low)).long() + 1
+            )
+            entries -= 1
+        entries = torch.minimum(entries, end - 1).clamp_min_(0)
+        return torch.where(end > first, self._csr.col_indices()[entries], itself)
+
+    def summed(self, local: Tensor, nodes: Tensor) -> Tensor:
+        """For each line of `nodes`, the sum of their rows. Each rank asks for its own."""
+        spans, blocks = self.ranks.spans(self.n_nodes), self.ranks.each_block(local, self.n_nodes)
+        sums = None
+        for span, block in zip(spans, blocks, strict=True):
+            within = ((nodes >= span.start) & (nodes < span.stop)).to(block.dtype)
+            rows = (nodes - span.start).clamp_(0, len(block) - 1)
+            part = embedding_bag(rows, block, mode="sum", per_sample_weights=within)
+            sums = part if sums is None else sums.add_(part)
+        return cast(Tensor, sums)
+
+    def votes(self, rows: slice, groups: Tensor, n_groups: int) -> Tensor:
+        """The weight of each local row's edges into each group. `groups` covers all nodes."""
+        edges = slice(self.rows.indptr[rows.start], self.rows.indptr[rows.stop])
+        cells = groups.index_select(0, self._csr.col_indices()[edges]).long()
+        cells.add_(self._edge_rows[edges] - rows.start, alpha=n_groups)
+        votes = torch.zeros((rows.stop - rows.start) * n_groups, device=self.device)
+        return votes.scatter_add_(0, cells, self._csr.values()[edges]).view(-1, n_groups)
+
+    def are_linked(self, first: Tensor, second: Tensor) -> Tensor:
+        """1 for each pair of nodes that shares an edge; the same on every rank."""
+        mine, linked = self._owns(first), torch.zeros(len(first), device=self.device)
+        if mine.any():
+            pairs = ((first[mine] - self.span.start).tolist(), second[mine].tolist())
+            linked[mine] = torch.from_numpy(self.rows[pairs] > 0).to(linked)
+        return self.ranks.total(linked)
+
+    def links(self, groups: Tensor, n_groups: int) -> Tensor:
+        """The edge weight between each two groups. `groups` covers all nodes."""
+        own = group_links(self.rows, groups.cpu().numpy(), n_groups, self.span).toarray()
+        return self.ranks.total(torch.from_numpy(own).to(self.device))
+
+    def _owns(self, nodes: Tensor) -> Tensor:
+        return (nodes >= self.span.start) & (nodes < self.span.stop)
+
+    @cached_property
+    def _edge_rows(self) -> Tensor:
+        return torch.repeat_interleave(self._csr.crow_indices().diff())
+
+    @cached_property
+    def _weight_before(self) -> Tensor | None:
+        if (self.rows.data == 1).all():
+            return None
+        steps = (self._csr.values() * WEIGHT_STEPS).ceil().long()
+        return pad(steps.cumsum(dim=0), (1, 0))
+
+
+class Propagator:
+    """A rank's rows of a sparse n x n matrix. `self @ local` multiplies all ranks' rows."""
+
+    def __init__(self, shard: Shard, rows: sp.csr_array) -> None:
+        self._ranks, self._n_nodes = shard.ranks, shard.n_nodes
+        spans = shard.ranks.spans(shard.n_nodes)
+        blocks = [rows] if len(spans) == 1 else [rows[:, span] for span in spans]
+        self._blocks = [to_torch_csr(block, shard.device) for block in blocks]
+
+    def __matmul__(self, local: Tensor) -> Tensor:
+        return self.accumulate(local.new_empty(local.shape), local, keep=0, scale=1)
+
+    def accumulate(self, into: Tensor, local: Tensor, keep: float, scale: float) -> Tensor:
+        """into <- keep * into + scale * (self @ local), without another n x width array."""
+        parts = self._ranks.each_block(local, self._n_nodes)
+        for index, (block, part) in enumerate(zip(self._blocks, parts, strict=True)):
+            torch.addmm(into, block, part, beta=1 if index else keep, alpha=scale, out=into)
+        return into
+
+    def squared_norm(self) -> float:
+        parts = torch.stack([block.values().square().sum() for block in self._blocks])
+        return float(self._ranks.total(parts.sum()))
+
+
+def group_links(
+    rows: sp.csr_array, groups: np.ndarray, n_groups: int, span: slice = slice(None)
+) -> sp.csr_array:
+    """The edge weight between each two groups, over these rows (`span`) of an adjacency."""
+    own = groups[span]
+    members = sp.csr_array(
+        (np.ones(len(own), dtype=np.float32), (own, np.arange(len(own)))), (n_groups, len(own))
+    )
+    into_groups = (rows.data, groups.astype(rows.indices.dtype)[rows.indices], rows.indptr)
+    return members @ sp.csr_array(into_groups, shape=(len(own), n_groups))

@@ -1,0 +1,39 @@
+"""Where an unfinished fit keeps its stages, so that only the same fit takes them up again."""
+
+import hashlib
+import shutil
+from contextlib import suppress
+from importlib.metadata import version
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import scipy.sparse as sp
+
+from nodesure.config import Settings
+from nodesure.graph import Graph, Texts
+
+PREFIX = "nodesure-fit-"
+
+
+def folder_for(parent: Path, graph: Graph, settings: Settings, given: Texts | None) -> Path:
+    words = (version("nodesure"), settings, graph.columns, "\n".join(graph.ids))
+    digest = hashlib.sha256(repr(words).encode(errors="replace"))
+    for part in (graph.adjacency, graph.features, graph.rowless):
+        arrays = (
+            (part.data, part.indices, part.indptr) if isinstance(part, sp.csr_array) else (part,)
+        )
+        for array in arrays if part is not None else ():
+            digest.update(np.ascontiguousarray(array).data)
+    for table in (graph.table, None if given is None else pd.Series(given)):
+        if table is not None and table.size:
+            digest.update(pd.util.hash_pandas_object(table).to_numpy().tobytes())
+    return parent / f"{PREFIX}{digest.hexdigest()[:16]}"
+
+
+def clear(parent: Path) -> None:
+    """Remove the checkpoints, and the folder too unless it holds anything else."""
+    for folder in parent.glob(f"{PREFIX}*"):
+        shutil.rmtree(folder, ignore_errors=True)
+    with suppress(OSError):
+        parent.rmdir()

@@ -1,0 +1,160 @@
+"""The fitted clustering: a mixture over the latent, the features' evidence, and the teachers."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from nodesure.config import Settings
+from nodesure.maths.merging import Merge
+from nodesure.maths.rows import as_tensor, chunks
+from nodesure.maths.shard import Shard
+from nodesure.pipeline import mixture
+from nodesure.pipeline.blocks import Blocks
+from nodesure.pipeline.evidence import Evidence, EvidenceFitter
+from nodesure.pipeline.mixture import Components, Posterior, Sample
+from nodesure.pipeline.teachers import Draw, Teachers
+from nodesure.trust.ensemble import Ensemble
+
+SWEEPS_PER_ROUND = 3
+LEAST_ROUNDS = 3
+EXTRA_ROUNDS = 60  # if every node keeps moving under a block model that fits
+FULL_STEPS = 6  # after which the block model averages its estimates, or their noise would add up
+
+
+class Nodes(NamedTuple):
+    """A rank's rows of what the clustering rests on."""
+
+    shard: Shard
+    latent: Tensor  # rows of length 1, or 0 where nothing is known
+    own: tuple[Tensor, Tensor] | None  # reduced features, and each node's fold
+    given: Tensor | None = None  # all nodes' clusters from elsewhere, -1 where there is none
+
+
+@dataclass(frozen=True, eq=False)
+class Clustering:
+    components: Components
+    blocks: Blocks
+    evidence: Evidence | None = None
+    ensemble: Ensemble | None = None
+    merges: tuple[tuple[int, float], ...] = ()  # behind a chosen number: clusters left, cosine
+
+    @classmethod
+    def fit(
+        cls, nodes: Nodes, n_clusters: int | None, settings: Settings, generator: torch.Generator
+    ) -> Self:
+        shard, recipe = nodes.shard, settings.recipe
+        sample = Sample.of(shard, nodes.latent, n_clusters, generator)
+        components, merges = _components(nodes, sample, n_clusters, settings, generator)
+        count, groups = len(components.means), starting_groups(nodes, components)
+        clustering = cls(components, Blocks.fit(shard, groups, count, generator))
+        fitter = None
+        if nodes.own and recipe.use_feature_evidence:
+            fitter = EvidenceFitter(*(shard.gather(each, sample.nodes) for each in nodes.own))
+            members = torch.eye(count, device=shard.device)[groups[sample.nodes]]
+            clustering = replace(clustering, evidence=fitter.fit(members))
+        if not recipe.use_teachers:
+            deaf = np.full_like(components.sizes, clustering.blocks.between)
+            blocks = replace(clustering.blocks, within=deaf, excess_triangles=1.0)
+            clustering = replace(clustering, blocks=blocks)
+        elif nodes.given is None and count > 1:
+            clustering, groups = clustering._taught(nodes, sample, fitter, groups, generator)
+        ensemble = Ensemble.fit(
+            sample.points,
+            sample.micro,
+            groups[sample.nodes],
+            count,
+            recipe.ensemble_size,
+            generator,
+        )
+        return replace(clustering, ensemble=ensemble, merges=tuple(map(tuple, merges)))  # type: ignore[arg-type]
+
+    @property
+    def n_clusters(self) -> int:
+        return len(self.components.means)
+
+    def only(self, kept: np.ndarray) -> Self:
+        parts = {
+            name: getattr(self, name) for name in ("components", "blocks", "evidence", "ensemble")
+        }
+        return replace(self, **{name: part and part.only(kept) for name, part in parts.items()})
+
+    def teachers(self, nodes: Nodes) -> Teachers:
+        posterior, misfit = Posterior(self.components, nodes.latent), self.blocks.misfit
+        log_shares = (1 - misfit) * as_tensor(self.blocks.node_shares, nodes.latent).log()
+
+        def student(rows: slice) -> Tensor:
+            odds = log_shares.repeat(rows.stop - rows.start, 1)
+            # The latent repeats the edges, so it counts only as far as the block model misses them.
+            if misfit:
+                odds.add_(posterior.log_probabilities(nodes.latent[rows]), alpha=misfit)
+            if self.evidence and nodes.own:
+                odds += self.evidence.log_likelihoods(*(each[rows] for each in nodes.own))
+            return odds
+
+        return Teachers(nodes.shard, self.blocks, student)
+
+    def _taught(
+        self,
+        nodes: Nodes,
+        sample: Sample,
+        fitter: EvidenceFitter | None,
+        groups: Tensor,
+        generator: torch.Generator,
+    ) -> tuple[Self, Tensor]:
+        """Stochastic EM: draw the clusters, then refit all three parts to the draws."""
+        shard, count, fitted = nodes.shard, self.n_clusters, self
+        draw, own_generator = Draw.of(shard, groups, count), shard.own_generator(generator)
+        sweeps, unsettled = 0, 0.0
+        while sweeps < SWEEPS_PER_ROUND * (LEAST_ROUNDS + EXTRA_ROUNDS * unsettled):
+            draws = []
+            for _ in range(SWEEPS_PER_ROUND):
+                draw, inside, moving = fitted.teachers(nodes).sweep(draw, own_generator)
+                draws.append(draw)
+                sweeps += 1
+                estimate = Blocks.of(shard, draw.groups[shard.span], inside, count)
+                blocks = fitted.blocks.towards(estimate, min(1, FULL_STEPS / sweeps))
+                fitted = replace(fitted, blocks=blocks)
+            members = _memberships(fitted.teachers(nodes), draws, sample.nodes)
+            components = fitted.components.moved(sample.points, members)
+            fitted = replace(fitted, components=components, evidence=fitter and fitter.fit(members))
+            unsettled = (1 - fitted.blocks.misfit) * moving
+        return fitted, draw.groups.long()
+
+
+def starting_groups(nodes: Nodes, components: Components) -> Tensor:
+    """All nodes' clusters by the mixture alone. A node with no signal joins the largest."""
+    nearest = components.nearest(nodes.latent)
+    nearest[~nodes.latent.any(dim=1)] = int(components.sizes.argmax())
+    groups = nodes.shard.ranks.joined(nearest, nodes.shard.n_nodes)
+    return groups if nodes.given is None else torch.where(nodes.given >= 0, nodes.given, groups)
+
+
+def merge_similarity(settings: Settings) -> float:
+    """The cosine from which two clusters count as one. A finer resolution raises it."""
+    return float(1 - (1 - settings.recipe.merge_similarity) ** settings.resolution)
+
+
+def _components(
+    nodes: Nodes, sample: Sample, count: int | None, settings: Settings, generator: torch.Generator
+) -> tuple[Components, list[Merge]]:
+    shard = nodes.shard
+    if count is None:
+        similarity, min_size = merge_similarity(settings), settings.smallest_cluster(shard.n_nodes)
+        return mixture.choose(shard, nodes.latent, sample, similarity, min_size)
+    if nodes.given is not None:
+        return mixture.around(shard, nodes.latent, nodes.given, count, sample), []
+    return shard.ranks.from_first(mixture.search(sample, count, generator)), []
+
+
+def _memberships(teachers: Teachers, draws: list[Draw], sampled: Tensor) -> Tensor:
+    """The sampled nodes' cluster probabilities."""
+    shard, count = teachers.shard, len(draws[0].edge_shares)
+    members = torch.zeros(len(sampled), count, device=shard.device)
+    own_rows = sampled - shard.span.start
+    for rows in chunks(shard.n_local, count, shard.device):
+        here = (own_rows >= rows.start) & (own_rows < rows.stop)
+        members[here] = teachers.marginals(rows, draws)[own_rows[here] - rows.start]
+    return shard.ranks.total(members)

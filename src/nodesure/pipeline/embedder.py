@@ -1,0 +1,107 @@
+"""The default pipeline's first half: from a graph to an embedding and a latent space."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import torch
+from torch import Tensor
+
+from nodesure.config import Recipe, Settings
+from nodesure.features.inputs import Inputs, Signal
+from nodesure.graph import Graph
+from nodesure.maths.rows import by_chunks, unit_rows
+from nodesure.maths.shard import Shard
+from nodesure.maths.smoothing import smoothed
+from nodesure.pipeline.encoder import Encoder
+from nodesure.pipeline.run import Run
+
+OWN_WIDTH = 256
+SMOOTH_WIDTH = 112
+ENCODED_LATENT = 32
+OWN_SHARE = 0.7
+# Where neighbours' features do not agree, the neighbourhood says little about a node's own kind.
+DISTANT_OWN_SHARE = 4.0
+FEW_DIRECTIONS = 3
+
+INPUTS, SMOOTHING, TRAINING, SAMPLING = "Inputs", "Smoothing", "Training", "Sampling"
+
+
+class Embedded(NamedTuple):
+    """A rank's rows."""
+
+    parts: list[tuple[float, Tensor]]  # the embedding: blocks of columns, and each one's length
+    latent: Tensor  # what the mixture sees: rows of length 1, or 0 where nothing is known
+    spread: Tensor
+    cmds: Tensor | None
+
+
+@dataclass(frozen=True, eq=False)
+class Embedder:
+    inputs: Inputs
+    encoder: Encoder
+
+    @classmethod
+    def fit_transform(
+        cls, graph: Graph, shard: Shard, features: Tensor | None, settings: Settings, run: Run
+    ) -> tuple[Self, Embedded]:
+        recipe = replace(settings.recipe, steps=settings.epochs or settings.recipe.steps)
+        inputs = run.fitted(
+            INPUTS,
+            Inputs,
+            lambda random: Inputs.fit(graph, shard, features, settings, random),
+        )
+        signal, smooth = _signals(inputs, graph, shard, features, run)
+        narrow = _narrow(signal, smooth, recipe)
+        encoder = run.fitted(
+            TRAINING,
+            Encoder,
+            lambda random: Encoder.fit(shard, *narrow, recipe, random, run.progress, TRAINING),
+        )
+        embedder = cls(inputs, encoder)
+        return embedder, embedder._embed(shard, features, signal, smooth, recipe, run)
+
+    def transform(
+        self, graph: Graph, shard: Shard, features: Tensor | None, recipe: Recipe, run: Run
+    ) -> Embedded:
+        signal, smooth = _signals(self.inputs, graph, shard, features, run)
+        return self._embed(shard, features, signal, smooth, recipe, run)
+
+    def _embed(
+        self,
+        shard: Shard,
+        features: Tensor | None,
+        signal: Signal,
+        smooth: Tensor,
+        recipe: Recipe,
+        run: Run,
+    ) -> Embedded:
+        with run.timed(SAMPLING):
+            narrow, generator = _narrow(signal, smooth, recipe), run.generator(SAMPLING)
+            encoded = self.encoder.transform(
+                shard, *narrow, recipe, generator, run.progress, SAMPLING
+            )
+
+            def latent_of(rows: slice) -> Tensor:
+                focused = unit_rows(smooth[rows, : len(signal.focus)] * signal.focus)
+                learned = recipe.encoder_share * unit_rows(encoded.mean[rows, :ENCODED_LATENT])
+                return unit_rows(torch.cat([focused, learned], 1)) * focused.any(1, keepdim=True)
+
+            latent = by_chunks(latent_of, shard.n_local, smooth.shape[1], shard.device)
+        own = (signal.rows if features is None else features)[:, :OWN_WIDTH]
+        is_distant = features is not None and self.inputs.n_agreeing < FEW_DIRECTIONS
+        parts = [(DISTANT_OWN_SHARE if is_distant else OWN_SHARE, own)]
+        parts += [(1.0, smooth[:, :SMOOTH_WIDTH]), (float(recipe.encoder_share > 0), encoded.mean)]
+        return Embedded(parts, latent, encoded.spread, encoded.cmds)
+
+
+def _signals(
+    inputs: Inputs, graph: Graph, shard: Shard, features: Tensor | None, run: Run
+) -> tuple[Signal, Tensor]:
+    with run.timed(SMOOTHING):
+        signal = inputs.transform(graph, shard, features)
+        return signal, unit_rows(smoothed(shard.scaled(0, self_loop=1), signal.rows, inputs.reach))
+
+
+def _narrow(signal: Signal, smooth: Tensor, recipe: Recipe) -> tuple[Tensor, Tensor]:
+    """The columns that the encoder reads."""
+    return signal.rows[:, : recipe.signal_width], smooth[:, : recipe.signal_width].contiguous()

@@ -1,0 +1,92 @@
+"""What a node's own features say about its cluster, apart from anything its neighbours say."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import Tensor
+
+from nodesure.graph import Texts
+from nodesure.maths.rows import Floats, as_array, as_tensor
+
+FOLDS = 5
+RIDGE = 3.0  # in units of the mean variance
+MOST_SCALE = 1.5 * (1 + RIDGE)  # a little more than undoes the ridge
+
+
+def folds_of(ids: Texts, device: torch.device) -> Tensor:
+    """A node's fold follows from its id alone, so it is the same in every later graph."""
+    hashes = pd.util.hash_array(ids, categorize=False)
+    return torch.from_numpy((hashes % FOLDS).astype(np.int64)).to(device)
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """Gaussians with one shared covariance, fitted once per fold on the other folds' nodes.
+
+    With hundreds of columns, a model that had seen a node would only repeat the node's cluster.
+    """
+
+    weights: Floats  # (folds, features, clusters)
+    offsets: Floats  # (folds, clusters)
+
+    def only(self, kept: np.ndarray) -> Self:
+        return type(self)(self.weights[:, :, kept], self.offsets[:, kept])
+
+    def log_likelihoods(self, features: Tensor, folds: Tensor) -> Tensor:
+        """Up to a constant per node. A zero row is a node without features, and says nothing."""
+        weights, offsets = as_tensor(self.weights, features), as_tensor(self.offsets, features)
+        result = features.new_empty(len(features), offsets.shape[1])
+        for fold in range(FOLDS):
+            rows = (folds == fold).nonzero()[:, 0]
+            result[rows] = torch.addmm(offsets[fold], features.index_select(0, rows), weights[fold])
+        return result.mul_(features.any(dim=1, keepdim=True))
+
+
+class EvidenceFitter:
+    """Fits `Evidence` to one sample of nodes, for as many memberships as come."""
+
+    def __init__(self, features: Tensor, folds: Tensor) -> None:
+        present = features.any(dim=1)
+        self._rows = [(present & (folds == fold)).nonzero()[:, 0] for fold in range(FOLDS)]
+        self._parts = [features[rows] for rows in self._rows]
+        self._grams = torch.stack([part.T @ part for part in self._parts])
+        self._ridge = RIDGE * float(features.square().mean()) + 1e-12
+
+    def fit(self, members: Tensor) -> Evidence:
+        """`members` holds each sampled node's cluster probabilities."""
+        shares = [members[rows] for rows in self._rows]
+        sizes = torch.stack([share.sum(dim=0) for share in shares])
+        sums = torch.stack(
+            [share.T @ part for share, part in zip(shares, self._parts, strict=True)]
+        )
+        sizes, sums, grams = (each.sum(dim=0) - each for each in (sizes, sums, self._grams))
+
+        means = sums / (sizes[..., None] + 1)
+        within = (grams - means.mT @ sums) / sizes.sum(dim=1).clamp_min(1)[:, None, None]
+        variances = within.diagonal(dim1=1, dim2=2).clone()
+        within.diagonal(dim1=1, dim2=2).add_(self._ridge)
+        weights = torch.cholesky_solve(means.mT, torch.linalg.cholesky(within))
+        # A mean of few nodes is long by chance, for which small clusters would otherwise pay.
+        columns = (variances / (variances + self._ridge)).sum(dim=1, keepdim=True)
+        offsets = (columns * sizes / (sizes + 1) ** 2 - (means.mT * weights).sum(dim=1)) / 2
+
+        held_out = torch.cat(list(map(torch.addmm, offsets, self._parts, weights)))
+        scale = _calibrating_scale(held_out, torch.cat(shares))
+        return Evidence(as_array(weights * scale), as_array(offsets * scale))
+
+
+def _calibrating_scale(scores: Tensor, members: Tensor) -> float:
+    """Under the right Gaussians, members lead on their own score by its variance within clusters.
+
+    Measured on held-out nodes, this undoes the ridge and allows for noise in the means.
+    """
+    sizes = members.sum(dim=0) + 1e-6
+    shares = sizes / sizes.sum()
+    scores = scores - (scores @ shares)[:, None]
+    scores -= scores.sum(dim=0) / sizes.sum()
+    means = members.T @ scores / sizes[:, None]
+    within = scores.square().sum(dim=0) / sizes.sum() - shares @ means.square()
+    return min(max(float(shares @ means.diagonal() / (shares @ within + 1e-9)), 0), MOST_SCALE)

@@ -1,0 +1,97 @@
+"""A record with the columns and the account that labels add."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import torch
+
+from nodesure.graph import Texts
+from nodesure.io.wording import counted, quoted
+from nodesure.maths.rows import Floats, unit_rows
+from nodesure.record import Record
+from nodesure.trust.classifier import Classifier, HeldOut
+from nodesure.trust.conformal import labels_needed, set_names
+from nodesure.trust.novelty import unlike_labelled
+from nodesure.trust.validation import validate
+
+LABEL_COLUMNS = ("label", "label_confidence", "label_set", "given_label")
+FEW_LABELS = 5
+
+
+def fit_classifier(
+    record: Record, labels: Texts, coverage: float, generator: torch.Generator
+) -> tuple[Classifier, dict[str, Any]]:
+    """The classifier, and how it does on labels that it has not seen."""
+    classifier, held_out = Classifier.fit(record.graph, _unit(record), labels, coverage, generator)
+    if len(classifier.classes) == 1:
+        report = {"labelled": len(classifier.known_ids), "classes": classifier.classes.tolist()}
+    else:
+        report = validate(classifier, held_out, record.graph.ids)
+    return classifier, report | {"warnings": _warnings(classifier, held_out, report)}
+
+
+def with_labels(record: Record, classifier: Classifier, report: dict[str, Any]) -> Record:
+    """A labelled node keeps its label, with the confidence that the model has in it."""
+    graph, classes, embeddings = record.graph, classifier.classes, _unit(record)
+    known, columns = classifier.known(graph), {}
+    if len(classes) > 1:
+        probabilities, rows = classifier.probabilities(graph, embeddings), np.arange(graph.n_nodes)
+        chosen = np.where(known >= 0, known, probabilities.argmax(axis=1))
+        members = probabilities >= classifier.least_in_set
+        members[known >= 0, known[known >= 0]] = True
+        columns = {
+            "label": classes[chosen],
+            "label_confidence": probabilities[rows, chosen],
+            "label_set": set_names(members, classes),
+        }
+    nodes = record.nodes.drop(columns=list(LABEL_COLUMNS), errors="ignore").assign(
+        novelty=unlike_labelled(graph, embeddings, classifier.landmarks),
+        **columns,
+        given_label=np.where(known >= 0, classes[known], None),
+    )
+    tallies = (
+        nodes.groupby(["cluster", "given_label"]).size().sort_values(ascending=False, kind="stable")
+    )
+    given = {
+        cluster: "; ".join(f"{name} ({size})" for (_, name), size in own.head(3).items())
+        for cluster, own in tallies.groupby(level="cluster")
+    }
+    clusters = record.clusters.assign(
+        given_labels=[given.get(name, "") for name in record.clusters["cluster"]]
+    )
+    return replace(
+        record, nodes=nodes, clusters=clusters, summary=record.summary | {"labels": report}
+    )
+
+
+def _unit(record: Record) -> Floats:
+    """The default's rows have length 1 already; a paper's are centred by no one and unscaled."""
+    if record.summary["settings"]["method"] == "auto":
+        return record.embeddings
+    return unit_rows(torch.tensor(record.embeddings)).numpy()
+
+
+def _warnings(classifier: Classifier, held_out: HeldOut, report: dict[str, Any]) -> list[str]:
+    classes, needed = classifier.classes, labels_needed(classifier.coverage)
+    if len(classes) == 1:
+        return [
+            f"All labels are {quoted(classes[0])}, so no class is predicted; the nodes of lowest "
+            "novelty are those most like them. Label a few other nodes to get predictions."
+        ]
+    warnings = []
+    if len(held_out.rows) < needed:
+        warnings.append(
+            f"A coverage of {classifier.coverage:g} needs at least {needed:,} labels, and there are "
+            f"{len(held_out.rows):,}: every label set holds all classes."
+        )
+    if n_rare := int((np.bincount(classifier.known_classes) < FEW_LABELS).sum()):
+        warnings.append(
+            f"Fewer than {FEW_LABELS} labels for {n_rare} of {len(classes)} classes: those are "
+            "predicted and covered less often than the others."
+        )
+    if report["n_suspect"]:
+        warnings.append(
+            f"{counted(report['n_suspect'], 'given label')} may be wrong; summary.json lists them."
+        )
+    return warnings

@@ -1,0 +1,186 @@
+"""A whole fitted model, and the two jobs that end in a record: fitting it and applying it."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import torch
+
+from nodesure.config import Settings
+from nodesure.errors import InputError, TrainingError
+from nodesure.features.columns import ColumnEncoder, EncodedColumns
+from nodesure.graph import Graph, Texts
+from nodesure.io.wording import counted
+from nodesure.maths.propagation import CPU
+from nodesure.maths.rows import Integers, as_array, chunks
+from nodesure.maths.shard import Shard
+from nodesure.pipeline import methods, numbering, tables
+from nodesure.pipeline.assignment import Assignment
+from nodesure.pipeline.labelling import fit_classifier, with_labels
+from nodesure.pipeline.memory import check_memory, expected_bytes
+from nodesure.pipeline.methods import Findings, Job, Method
+from nodesure.pipeline.run import Run
+from nodesure.pipeline.summary import summarise
+from nodesure.presets import VGECLE_METHODS
+from nodesure.record import Record
+from nodesure.trust.classifier import Classifier
+
+TABLES, LABELS = "Tables", "Labels"
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """All that `apply` needs, as plain data."""
+
+    settings: Settings
+    ids: Texts  # the nodes that it was fitted on
+    columns: ColumnEncoder | None
+    method: Method
+    names: np.ndarray  # what users call each component: numbers, or an audited clustering's text
+    classifier: Classifier | None = None
+    validation: dict[str, Any] | None = None  # how the classifier did on held-out labels
+
+
+@torch.no_grad()
+def fit(
+    graph: Graph,
+    settings: Settings,
+    run: Run,
+    given: Texts | None = None,
+    earlier: pd.DataFrame | None = None,
+    labels: Texts | None = None,
+) -> tuple[Record, Model] | None:
+    """`given` is a clustering to audit, and `earlier` the nodes of a run whose numbers to keep.
+
+    Of several ranks, only the first gets the result.
+    """
+    names = codes = None
+    if given is not None:
+        codes, names = _numbered(given)
+        settings = replace(settings, clusters=len(names))
+    _check(graph, settings, run)
+    before = None if earlier is None else numbering.earlier_clusters(graph.ids, earlier)
+    with run.timed(methods.FEATURES):
+        encoder = None if settings.method in VGECLE_METHODS else ColumnEncoder.fit(graph)
+    job = _job(graph, encoder, settings, run)
+    if job.columns is None and not graph.n_edges:
+        raise InputError(
+            "The graph has no edges and no usable features, so there is nothing to learn."
+        )
+    if codes is not None:
+        job = job._replace(given=torch.from_numpy(codes).to(run.device))
+    method, findings = methods.fit_transform(job)
+    findings = _collected(findings, job)
+    if run.ranks.rank:
+        return None
+
+    clusters, count = as_array(findings.assignment.clusters), method.clustering.n_clusters
+    extra: dict[str, Any] = {"command": "fit" if given is None else "audit"}
+    if before:
+        names, extra["match"] = numbering.matching(clusters, count, *before)
+    elif names is None:
+        names = numbering.by_size(clusters, count)
+    model = Model(settings, graph.ids, encoder, method, names)
+    record = _record(model, job, findings, extra)
+    if labels is None:
+        return record, model
+    return classify(record, model, labels, settings.coverage, run)
+
+
+@torch.no_grad()
+def classify(
+    record: Record, model: Model, labels: Texts, coverage: float, run: Run
+) -> tuple[Record, Model]:
+    with run.timed(LABELS):
+        classifier, validation = fit_classifier(record, labels, coverage, run.generator(LABELS))
+        record = with_labels(record, classifier, validation)
+    seconds = record.summary["seconds"] | {LABELS.lower(): round(run.seconds[LABELS], 3)}
+    record = replace(record, summary=record.summary | {"seconds": seconds})
+    return record, replace(model, classifier=classifier, validation=validation)
+
+
+@torch.no_grad()
+def apply(model: Model, graph: Graph, run: Run) -> Record | None:
+    if model.columns and not set(model.columns.columns) & set(graph.columns):
+        raise InputError(
+            f"The model uses {counted(len(model.columns.columns), 'feature column')}, and this "
+            "graph has none of them. Give its node table with --nodes."
+        )
+    is_new = ~pd.Index(graph.ids).isin(model.ids)
+    if is_new.all() and methods.rests_on_ids(model.method):
+        raise InputError(
+            "This model places nodes by their edges to those that it was fitted on, and this graph "
+            "shares no id with them. Fit it anew."
+        )
+    job = _job(replace(graph, labels=None), model.columns, model.settings, run)
+    findings = _collected(model.method.transform(job), job)
+    if run.ranks.rank:
+        return None
+    record = _record(model, job, findings, {"command": "apply", "new_nodes": int(is_new.sum())})
+    if model.classifier and model.validation:
+        record = with_labels(record, model.classifier, model.validation)
+    return replace(record, nodes=record.nodes.assign(new=is_new))
+
+
+def _numbered(given: Texts) -> tuple[Integers, np.ndarray]:
+    """Codes, and names in order. Names that are all plain whole numbers become numbers."""
+    known = pd.Series(given[pd.notna(given)], dtype=str)
+    if known.nunique() < 2:
+        raise InputError("The clustering needs at least two clusters among the graph's nodes.")
+    names = np.unique(known.to_numpy(dtype=object))
+    if known.str.fullmatch(r"0|-?[1-9]\d{0,17}").all():
+        names = np.sort(names.astype(np.int64))
+    return pd.Index(names.astype(str)).get_indexer(pd.Index(given)).astype(np.int64), names
+
+
+def _check(graph: Graph, settings: Settings, run: Run) -> None:
+    wanted, size = settings.clusters or 1, settings.min_cluster_size or 1
+    if graph.n_nodes < max(2, run.ranks.size):
+        raise InputError(
+            f"The graph has only {counted(graph.n_nodes, 'node')}: too few to cluster."
+        )
+    if wanted * size > graph.n_nodes:
+        each = f" of at least {size:,} nodes" if size > 1 else ""
+        raise InputError(
+            f"{counted(graph.n_nodes, 'node')} cannot form {counted(wanted, 'cluster')}{each}. "
+            "Ask for fewer."
+        )
+    if run.ranks.size > 1 and settings.method != "auto":
+        raise InputError("Only --method auto runs on several machines.")
+
+
+def _job(graph: Graph, encoder: ColumnEncoder | None, settings: Settings, run: Run) -> Job:
+    matrix = graph.features if encoder else None
+    check_memory(
+        expected_bytes(graph.n_nodes, graph.n_edges, matrix, settings, run.ranks.size), run
+    )
+    with run.timed(methods.FEATURES):
+        columns: EncodedColumns | None = encoder.transform(graph) if encoder else None
+        return Job(graph, columns, Shard(graph.adjacency, run.device, run.ranks), settings, run)
+
+
+def _collected(findings: Findings, job: Job) -> Findings:
+    def whole(local: Any) -> Any:
+        is_rows = isinstance(local, torch.Tensor)
+        return job.run.ranks.collected(local, job.graph.n_nodes) if is_rows else local
+
+    assignment = Assignment(*map(whole, findings.assignment))
+    findings = Findings(*map(whole, findings))._replace(assignment=assignment)
+    embeddings = findings.embeddings
+    parts = (embeddings[rows] for rows in chunks(len(embeddings), embeddings.shape[1], CPU))
+    if not all(part.isfinite().all() for part in (*parts, assignment.confidence)):
+        raise TrainingError("The result is not finite. Look for extreme feature values or weights.")
+    return findings
+
+
+def _record(model: Model, job: Job, findings: Findings, extra: dict[str, Any]) -> Record:
+    with job.run.timed(TABLES):
+        order = np.argsort(model.names, kind="stable")
+        nodes = tables.node_table(job.graph, findings, model.names)
+        clusters = tables.cluster_table(nodes, findings, model.names, job.columns)
+        clusters = clusters.iloc[order].reset_index(drop=True)
+        memberships = tables.membership_matrix(findings, np.argsort(order))
+    summary = summarise(job, model.columns, model.method, findings, nodes, clusters) | extra
+    embeddings, spread = as_array(findings.embeddings), as_array(findings.spread)
+    return Record(job.graph, nodes, clusters, embeddings, memberships, spread, summary)

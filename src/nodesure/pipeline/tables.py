@@ -1,0 +1,116 @@
+"""Findings as the tables that users read: a row per node, and a row per cluster."""
+
+import numpy as np
+import pandas as pd
+import scipy.sparse as sp
+
+from nodesure.features.columns import EncodedColumns
+from nodesure.graph import Graph
+from nodesure.maths.rows import Integers, as_array
+from nodesure.pipeline.methods import Findings
+from nodesure.record import SURE
+from nodesure.trust.status import Signs, verdicts
+
+TYPICAL_NODES = 5
+NAMED_FEATURES = 8
+FEATURE_SAMPLE = 100_000
+LIST_SEPARATOR = "; "
+
+
+def node_table(graph: Graph, findings: Findings, names: np.ndarray) -> pd.DataFrame:
+    """`names` holds what users call each component: a number, or text."""
+    clusters, confidence, candidates, probabilities, agreement, closeness, conflicted = map(
+        as_array, findings.assignment
+    )
+    rivals = np.where(candidates == clusters[:, None], 0, probabilities)
+    runner_up = pd.Series(names[candidates[np.arange(len(rivals)), rivals.argmax(axis=1)]])
+    runner_up = runner_up.convert_dtypes(convert_string=False).where(rivals.any(axis=1))
+    blank = as_array(findings.blank)
+    if len(names) == 1 and not findings.has_structure:
+        confidence = np.zeros_like(confidence)
+    n_edges = np.diff(graph.adjacency.indptr)
+    signs = Signs(confidence, rivals.max(axis=1), agreement, closeness, n_edges, blank, conflicted)
+    status, reason = verdicts(
+        signs, names[clusters], runner_up.to_numpy(dtype=object), findings.has_structure
+    )
+    columns = {
+        "id": graph.ids,
+        "cluster": names[clusters],
+        "confidence": confidence,
+        "runner_up": runner_up,
+        "cmds": None if findings.cmds is None else as_array(findings.cmds),
+        "novelty": np.where(blank, 1, 1 - closeness.clip(0, 1)),
+        "status": status,
+        "reason": reason,
+    }
+    return pd.DataFrame({name: values for name, values in columns.items() if values is not None})
+
+
+def membership_matrix(findings: Findings, places: Integers) -> sp.csr_array:
+    """`places` holds each component's row in the table of clusters."""
+    candidates, probabilities = (
+        as_array(each)
+        for each in (findings.assignment.candidates, findings.assignment.probabilities)
+    )
+    starts = np.arange(0, candidates.size + 1, candidates.shape[1])
+    parts = (probabilities.flatten(), places[candidates].ravel(), starts)
+    matrix = sp.csr_array(parts, shape=(len(candidates), len(places)))
+    matrix.eliminate_zeros()
+    matrix.sort_indices()
+    return matrix
+
+
+def cluster_table(
+    nodes: pd.DataFrame, findings: Findings, names: np.ndarray, columns: EncodedColumns | None
+) -> pd.DataFrame:
+    """A row per component, in the components' order."""
+    clusters, count = as_array(findings.assignment.clusters), len(names)
+    sizes = np.bincount(clusters, minlength=count)
+
+    def mean_of(values: np.ndarray) -> np.ndarray:
+        return (np.bincount(clusters, values, minlength=count) / sizes.clip(min=1)).round(4)
+
+    typicality = as_array(findings.assignment.closeness) * nodes["confidence"].to_numpy()
+    order = np.lexsort((-typicality, clusters))
+    members = np.split(order, sizes.cumsum()[:-1])
+    table = pd.DataFrame(
+        {
+            "cluster": names,
+            "size": sizes,
+            "stability": mean_of(as_array(findings.assignment.agreement)),
+            "confidence": mean_of(nodes["confidence"].to_numpy()),
+            "sure": mean_of((nodes["status"] == SURE).to_numpy()),
+            "typical_nodes": [
+                LIST_SEPARATOR.join(nodes["id"].iloc[rows[:TYPICAL_NODES]]) for rows in members
+            ],
+        }
+    )
+    if columns:
+        table["distinguishing_features"] = _distinguishing(columns, clusters, count)
+    return table
+
+
+def _distinguishing(columns: EncodedColumns, clusters: Integers, count: int) -> list[str]:
+    """The columns whose mean in a cluster is farthest from their mean over all nodes."""
+    rows = np.flatnonzero(~columns.missing)
+    if len(rows) > FEATURE_SAMPLE:
+        rows = np.sort(np.random.default_rng(0).choice(rows, FEATURE_SAMPLE, replace=False))
+    matrix, groups = columns.matrix[rows], clusters[rows]
+    shares = 1 / np.bincount(groups, minlength=count)[groups].astype(np.float32)
+    means = sp.csr_array(
+        sp.csr_array((shares, (groups, np.arange(len(rows)))), (count, len(rows))) @ matrix
+    )
+    overall, is_signed = matrix.mean(axis=0), (matrix < 0).sum(axis=0) > 0
+    descriptions = []
+    for cluster in range(count):
+        gaps = means[[cluster]].toarray()[0] - overall
+        strengths = np.where(is_signed, np.abs(gaps), gaps) * (cluster in groups)
+        best = np.argsort(-strengths, kind="stable")[:NAMED_FEATURES]
+        best = best[strengths[best] > max(strengths[best[0]] / 4, 1e-6)]
+        prefixes = np.where(is_signed[best], np.where(gaps[best] > 0, "high ", "low "), "")
+        words = (
+            f"{prefix}{columns.names[column]}"
+            for prefix, column in zip(prefixes, best, strict=True)
+        )
+        descriptions.append(LIST_SEPARATOR.join(words))
+    return descriptions

@@ -1,0 +1,27 @@
+"""What a run found, as plain data."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+import pandas as pd
+import scipy.sparse as sp
+
+from nodesure.graph import Graph
+
+SURE, REVIEW, UNKNOWN = "sure", "review", "unknown"
+LABEL_SEPARATOR = "|"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Record:
+    """Every array has a row per node, in the order of `graph.ids`. docs/output.md has the columns."""
+
+    graph: Graph
+    nodes: pd.DataFrame
+    clusters: pd.DataFrame
+    embeddings: npt.NDArray[np.float32]
+    memberships: sp.csr_array  # a column per row of `clusters`: the likeliest few, as probabilities
+    spread: npt.NDArray[np.float32]
+    summary: dict[str, Any]

@@ -1,0 +1,94 @@
+"""What users hold after a fit: the findings, and the model behind them."""
+
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from nodesure.config import DEFAULT_COVERAGE, check_coverage
+from nodesure.errors import InputError
+from nodesure.io.assignments import read_assignments, without_label_copies
+from nodesure.io.atomic import atomic_folder
+from nodesure.io.model_file import save_model
+from nodesure.io.read import read_graph
+from nodesure.io.result_folder import MODEL_FILE, write_record
+from nodesure.io.wording import counted, listed
+from nodesure.pipeline import model as pipeline
+from nodesure.pipeline.model import Model
+from nodesure.pipeline.run import Run
+from nodesure.progress import SILENT, Progress
+from nodesure.record import SURE, Record
+from nodesure.training.device import resolve_device
+from nodesure.trust.suggestion import worth_labelling
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result(Record):
+    """`nodes` has a row per node, and `embeddings`, `memberships` and `spread` follow its order."""
+
+    model: Model
+
+    @classmethod
+    def of(cls, record: Record, model: Model) -> Self:
+        return cls(*(getattr(record, field.name) for field in fields(Record)), model)
+
+    def __repr__(self) -> str:
+        sizes = (counted(len(self.nodes), "node"), counted(len(self.clusters), "cluster"))
+        return f"<Result: {', '.join(sizes)}, {(self.nodes['status'] == SURE).mean():.0%} sure>"
+
+    def save(self, path: str | Path, *, force: bool = False, progress: Progress = SILENT) -> None:
+        """Write the result folder, whole or not at all. `force` replaces an earlier result."""
+        with atomic_folder(path, force) as folder:
+            n_escaped = write_record(self, folder)
+            save_model(folder / MODEL_FILE, self.model)
+        if n_escaped:
+            progress.notice(
+                f"Put an apostrophe before {counted(n_escaped, 'cell')} that a spreadsheet would run "
+                "as a formula. nodes.parquet has the exact text."
+            )
+
+    def apply(
+        self,
+        graph: Any,
+        nodes: Any = None,
+        *,
+        device: str = "auto",
+        progress: Progress = SILENT,
+        **reading: Any,
+    ) -> "Result":
+        """This model on a changed or grown graph, with the same space and cluster numbers."""
+        run = Run(self.model.settings.seed, resolve_device(device), progress)
+        record = pipeline.apply(self.model, read_graph(graph, nodes, **reading), run)
+        assert record is not None
+        return Result.of(record, self.model)
+
+    def classify(self, labels: Any, *, coverage: float = DEFAULT_COVERAGE) -> "Result":
+        """A new result with classes predicted from labels for some nodes. Nothing is trained again.
+
+        `labels` is a file or table with an id column, or a Series or mapping by id.
+        """
+        check_coverage(coverage)
+        values = read_assignments(labels, self.graph, are_labels=True).values
+        used = set(self.model.columns.columns) if self.model.columns else set()
+        if copies := sorted(used - set(without_label_copies(self.graph, values).columns)):
+            raise InputError(
+                f"The model was fitted on {listed(copies)}, which repeats these labels and would "
+                "pass for skill. Fit again with the labels, or with that column ignored."
+            )
+        return Result.of(
+            *pipeline.classify(self, self.model, values, coverage, Run(self.model.settings.seed))
+        )
+
+    def suggest(self, count: int = 20) -> pd.DataFrame:
+        """The rows of `nodes` that are most worth labelling next, best first."""
+        if count < 1:
+            raise InputError(f"Ask for at least one node, not {count}.")
+        sureness = self.nodes.get("label_confidence", self.nodes["confidence"]).to_numpy()
+        given = self.nodes.get("given_label")
+        labelled = np.zeros(len(sureness), bool) if given is None else given.notna().to_numpy()
+        generator = Run(self.model.settings.seed).generator("Suggestions")
+        return self.nodes.iloc[
+            worth_labelling(self.embeddings, 1 - sureness, labelled, count, generator)
+        ]

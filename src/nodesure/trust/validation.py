@@ -1,0 +1,70 @@
+"""How well the label confidence works on the user's own graph, from held-out labels."""
+
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+
+from nodesure.graph import Texts
+from nodesure.trust.classifier import Classifier, HeldOut
+from nodesure.trust.conformal import labels_needed
+
+KEPT_SHARES = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0)
+RELIABILITY_BINS = 10
+MOST_SUSPECTS = 100
+# A given label looks wrong when another class is this likely, and this many times likelier.
+SUSPECT_CONFIDENCE, SUSPECT_ODDS = 0.7, 8.0
+
+
+def validate(classifier: Classifier, held_out: HeldOut, ids: Texts) -> dict[str, Any]:
+    rows, truth, probabilities = held_out
+    classes, guesses, confidence = classifier.classes, probabilities.argmax(1), probabilities.max(1)
+    right, of_given = guesses == truth, probabilities[np.arange(len(rows)), truth]
+    surest = np.argsort(-confidence, kind="stable")
+    kept = [surest[: max(1, round(share * len(rows)))] for share in KEPT_SHARES]
+    bins = np.array_split(surest[::-1], max(1, min(RELIABILITY_BINS, len(rows) // 10)))
+    looks_wrong = (confidence > SUSPECT_CONFIDENCE) & (confidence > SUSPECT_ODDS * of_given)
+    suspects = np.flatnonzero(looks_wrong)[np.argsort(of_given[looks_wrong], kind="stable")]
+    in_set = probabilities >= classifier.least_in_set
+
+    def of_class(code: int) -> dict[str, Any]:
+        mine = [each[truth[each] == code] for each in kept]
+        return {
+            "labelled": int((classifier.known_classes == code).sum()),
+            "coverage": _mean(in_set[truth == code, code]),
+            "kept": [round(len(each) / max(len(mine[-1]), 1), 4) for each in mine],
+            "accuracy": [_mean(right[each]) for each in mine],
+        }
+
+    return {
+        "labelled": len(classifier.known_ids),
+        "classes": classes.tolist(),
+        "accuracy": _mean(right),
+        "coverage_asked": classifier.coverage,
+        "labels_needed": labels_needed(classifier.coverage),
+        "mean_set_size": _mean(in_set.sum(axis=1)),
+        "retention": {
+            "kept": list(KEPT_SHARES),
+            "least_confidence": [round(float(confidence[each[-1]]), 4) for each in kept],
+            "accuracy": [_mean(right[each]) for each in kept],
+        },
+        "per_class": {name: of_class(code) for code, name in enumerate(classes)},
+        "reliability": {
+            "confidence": [_mean(confidence[each]) for each in bins],
+            "accuracy": [_mean(right[each]) for each in bins],
+        },
+        "n_suspect": len(suspects),
+        "suspect": [
+            {
+                "id": ids[rows[at]],
+                "given": classes[truth[at]],
+                "likelier": classes[guesses[at]],
+                "probability": round(float(confidence[at]), 4),
+            }
+            for at in suspects[:MOST_SUSPECTS]
+        ],
+    }
+
+
+def _mean(values: npt.NDArray[Any]) -> float | None:
+    return round(float(values.mean()), 4) if len(values) else None
