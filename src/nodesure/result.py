@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
@@ -13,15 +13,20 @@ from nodesure.io.assignments import read_assignments, without_label_copies
 from nodesure.io.atomic import atomic_folder
 from nodesure.io.model_file import save_model
 from nodesure.io.read import read_graph
-from nodesure.io.result_folder import MODEL_FILE, write_record
+from nodesure.io.result_folder import MODEL_FILE, REPORT_FILE, write_record
 from nodesure.io.wording import counted, listed
 from nodesure.pipeline import model as pipeline
 from nodesure.pipeline.model import Model
 from nodesure.pipeline.run import Run
 from nodesure.progress import SILENT, Progress
 from nodesure.record import SURE, Record
+from nodesure.report.page import render_for_notebook, render_page
+from nodesure.report.story import Story, similar_nodes, story_of
 from nodesure.training.device import resolve_device
 from nodesure.trust.suggestion import worth_labelling
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -32,21 +37,25 @@ class Result(Record):
 
     @classmethod
     def of(cls, record: Record, model: Model) -> Self:
-        return cls(*(getattr(record, field.name) for field in fields(Record)), model)
+        return cls(model=model, **{each.name: getattr(record, each.name) for each in fields(Record)})
 
     def __repr__(self) -> str:
         sizes = (counted(len(self.nodes), "node"), counted(len(self.clusters), "cluster"))
         return f"<Result: {', '.join(sizes)}, {(self.nodes['status'] == SURE).mean():.0%} sure>"
+
+    def _repr_html_(self) -> str:
+        return render_for_notebook(self)
 
     def save(self, path: str | Path, *, force: bool = False, progress: Progress = SILENT) -> None:
         """Write the result folder, whole or not at all. `force` replaces an earlier result."""
         with atomic_folder(path, force) as folder:
             n_escaped = write_record(self, folder)
             save_model(folder / MODEL_FILE, self.model)
+            (folder / REPORT_FILE).write_bytes(render_page(self))
         if n_escaped:
             progress.notice(
-                f"Put an apostrophe before {counted(n_escaped, 'cell')} that a spreadsheet would run "
-                "as a formula. nodes.parquet has the exact text."
+                f"Put an apostrophe before {counted(n_escaped, 'cell')} that a spreadsheet would "
+                "run as a formula. nodes.parquet has the exact text."
             )
 
     def apply(
@@ -92,3 +101,46 @@ class Result(Record):
         return self.nodes.iloc[
             worth_labelling(self.embeddings, 1 - sureness, labelled, count, generator)
         ]
+
+    def explain(self, node: object, similar: int = 10) -> Story:
+        """Why the node with this id is where it is. The story prints as text."""
+        return story_of(self, node, similar)
+
+    def similar(self, node: object, count: int = 10) -> pd.DataFrame:
+        """The rows of `nodes` whose embeddings are most like this node's, with a `similarity`."""
+        return similar_nodes(self, node, count)
+
+    # Matplotlib and NetworkX are slow to import, so the methods below do it on first use.
+
+    def plot(self, color: str = "cluster", *, ax: "Axes | None" = None) -> "Axes":
+        """The report's map, coloured by a column of `nodes`."""
+        from nodesure.report.plots import plot_map
+
+        return plot_map(self, color, ax)
+
+    def plot_clusters(self, *, ax: "Axes | None" = None) -> "Axes":
+        """A bar for each of the largest clusters, divided by status."""
+        from nodesure.report.plots import plot_clusters
+
+        return plot_clusters(self, ax)
+
+    def plot_curve(self, name: str, *, ax: "Axes | None" = None) -> "Axes":
+        """`retention` or `reliability`, with labels; `merges`, where the number was chosen."""
+        from nodesure.report.plots import plot_curve
+
+        return plot_curve(self, name, ax)
+
+    def to_networkx(self, graph: Any = None, *, prefix: str = "") -> Any:
+        """A NetworkX graph whose nodes carry the columns of `nodes`, each name after `prefix`.
+
+        It is a copy of `graph`, whose keys are matched as text, or else the graph as it was read.
+        """
+        from nodesure.io.export import to_networkx
+
+        return to_networkx(self, graph, prefix)
+
+    def to_graphml(self, path: str | Path, *, force: bool = False) -> None:
+        """Write the graph with the columns of `nodes`, for Gephi or Cytoscape."""
+        from nodesure.io.export import write_graphml
+
+        write_graphml(self, path, force)

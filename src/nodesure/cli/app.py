@@ -7,13 +7,15 @@ import typer
 
 from nodesure.cli.check import check
 from nodesure.cli.display import say
+from nodesure.cli.explain import explain
+from nodesure.cli.export import export
 from nodesure.cli.fitting import apply, audit, fit
 from nodesure.cli.labels import classify, suggest
 from nodesure.cli.reproduce import reproduce
 from nodesure.errors import InputError, NodesureError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (fit, apply, audit, classify, suggest, check, reproduce):
+for command in (fit, apply, audit, classify, suggest, explain, export, check, reproduce):
     app.command()(command)
 
 

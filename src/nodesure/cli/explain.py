@@ -1,0 +1,20 @@
+"""`nodesure explain`."""
+
+from typing import Annotated
+
+import typer
+
+from nodesure.cli.closing import FolderArgument
+from nodesure.cli.display import plain
+
+
+def explain(
+    folder: FolderArgument,
+    node: Annotated[str, typer.Argument(metavar="ID", help="The node's id, as in nodes.csv.")],
+    similar: Annotated[int, typer.Option(metavar="N", help="How many similar nodes to list.")] = 10,
+) -> None:
+    """Print one node's story and its most similar nodes."""
+    from nodesure.io.result_folder import read_record
+    from nodesure.report.story import story_of
+
+    typer.echo(plain(str(story_of(read_record(folder), node, similar))).plain)

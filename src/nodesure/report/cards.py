@@ -1,0 +1,46 @@
+"""The clusters as the page shows them: a card each, and the edges between them."""
+
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+
+from nodesure.pipeline.summary import UNSTABLE
+from nodesure.pipeline.tables import LIST_SEPARATOR
+from nodesure.record import Record
+from nodesure.report.links import largest_clusters, largest_entries
+
+MOST_CARDS = 200
+MOST_IN_GRID = 12
+MOST_PAIRS = 10
+
+
+def cluster_cards(record: Record, links: sp.csr_array) -> list[dict[str, Any]]:
+    ends, inside = links.sum(axis=1), links.diagonal()
+    places = largest_clusters(record, MOST_CARDS)
+    cards = record.clusters.iloc[places].to_dict(orient="records")
+    for place, card in zip(places, cards, strict=True):
+        for name in ("typical_nodes", "distinguishing_features", "given_labels"):
+            card[name] = card[name].split(LIST_SEPARATOR) if card.get(name) else []
+        card["place"] = place
+        card["inside"] = inside[place] / max(ends[place], 1)
+        card["is_unstable"] = card["size"] > 0 and card["stability"] < UNSTABLE
+    return list(cards)
+
+
+def link_grid(record: Record, links: sp.csr_array) -> list[tuple[int, list[float]]]:
+    """For each of the largest clusters, the share of its edges that reach each of them."""
+    places = largest_clusters(record, MOST_IN_GRID)
+    shares = links[places][:, places].toarray() / links.sum(axis=1)[places, None].clip(min=1)
+    return list(zip(places.tolist(), shares.tolist(), strict=True))
+
+
+def closest_pairs(links: sp.csr_array) -> list[tuple[int, int, int, float]]:
+    """A cluster, that to which most of its outside edges lead, their count and their share."""
+    between = sp.csr_array(sp.triu(links, 1) + sp.tril(links, -1))
+    best = largest_entries(between, 1).tocoo()
+    shares = best.data / links.sum(axis=1)[best.row]
+    return [
+        (int(best.row[at]), int(best.col[at]), int(best.data[at]), float(shares[at]))
+        for at in np.argsort(-shares, kind="stable")[:MOST_PAIRS]
+    ]

@@ -1,0 +1,100 @@
+"""A map in which each cluster is an island, and doubtful nodes drift towards their rivals.
+
+Points are complex numbers. The cost is linear in the nodes, which t-SNE's and UMAP's is not.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import numpy.typing as npt
+import scipy.sparse as sp
+
+from nodesure.record import Record
+from nodesure.report.links import Rows
+
+Points = npt.NDArray[np.complex128]
+
+MOST_ARRANGED = 250  # clusters: the smaller ones circle these, in order of size
+SHORE = 1.45  # an island's radius with its water, in radii of its land
+STEPS = 160
+GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
+
+
+class Layout(NamedTuple):
+    nodes: Points
+    centres: Points  # by row of the table of clusters
+    radii: npt.NDArray[np.float64]
+
+
+def lay_out(record: Record, rows: Rows, places: Rows, links: sp.csr_array) -> Layout:
+    """Positions for the nodes in `rows`. `places` and `links` describe the whole graph."""
+    sizes, own = record.clusters["size"].to_numpy(), places[rows]
+    radii = np.sqrt(sizes / sizes.mean() + 0.05)
+    centres = _centres(radii * SHORE, links)
+    inland = np.zeros(len(rows), complex)
+    for members in np.split(np.argsort(own, kind="stable"), np.bincount(own).cumsum()[:-1]):
+        if len(members) > 1:
+            inland[members] = _disc(record.embeddings[rows[members]])
+
+    # A node stops at its island's shore, so that it never seems to belong to a third cluster.
+    chances = record.memberships[rows].tocoo()
+    towards = np.zeros(len(rows), complex)
+    headings = _unit(centres[chances.col] - centres[own[chances.row]])
+    np.add.at(towards, chances.row, chances.data * headings)
+    doubt = np.bincount(chances.row, chances.data * (headings != 0), minlength=len(rows))
+    drift = np.minimum(2 * doubt, 1) ** 0.7
+    offsets = inland * (1 - 0.68 * drift) + _unit(towards) * drift * (SHORE - 0.2)
+    return Layout(centres[own] + radii[own] * offsets, centres, radii)
+
+
+def _unit(points: Points) -> Points:
+    return np.asarray(points / np.abs(points).clip(min=1e-12))
+
+
+def _spiral(areas: npt.NDArray[np.float64]) -> Points:
+    return np.asarray(np.sqrt(areas) * np.exp(1j * GOLDEN_ANGLE * np.arange(len(areas))))
+
+
+def _centres(radii: npt.NDArray[np.float64], links: sp.csr_array) -> Points:
+    order = np.argsort(-radii, kind="stable")
+    large, small = order[:MOST_ARRANGED], order[MOST_ARRANGED:]
+    centres = np.zeros(len(radii), complex)
+    centres[large] = _arranged(radii[large], links[large][:, large].toarray().astype(float))
+    if len(small):
+        inner = (np.abs(centres[large]) + radii[large]).max() + radii[small[0]]
+        centres[small] = _spiral(inner**2 + 1.5 * (radii[small] ** 2).cumsum())
+    return centres
+
+
+def _arranged(radii: npt.NDArray[np.float64], links: npt.NDArray[np.float64]) -> Points:
+    """Linked clusters attract each other, and discs that overlap part."""
+    np.fill_diagonal(links, 0)
+    pulls = links**2 / (links**2).sum(axis=1, keepdims=True).clip(min=1)
+    is_linked, areas = pulls.any(axis=1), radii**2
+    reach = radii[:, None] + radii
+    yielding = areas / (areas[:, None] + areas)  # the smaller disc gives way
+    centres = _spiral(areas.cumsum())
+    for step in range(STEPS):
+        heat = max(0.0, 1 - step / (0.7 * STEPS)) ** 2
+        centres += heat * (0.5 * (pulls @ centres - centres) * is_linked - 0.06 * centres)
+        apart = centres[:, None] - centres
+        distances = np.abs(apart).clip(min=1e-9)
+        centres += (apart * (yielding * (reach / distances - 1).clip(min=0))).sum(axis=1)
+        centres -= np.average(centres, weights=areas)
+    # Screens are wide: lay the long axis flat.
+    return np.asarray(centres * np.exp(-0.5j * np.angle((areas * centres**2).sum())))
+
+
+def _disc(embeddings: npt.NDArray[np.float32]) -> Points:
+    """The first two principal components, spread by rank over a disc of radius 1."""
+    centred, generator = embeddings - embeddings.mean(axis=0), np.random.default_rng(0)
+    scores = generator.standard_normal((len(centred), 2), dtype=np.float32)
+    for _ in range(3):
+        scores = np.linalg.qr(centred @ (centred.T @ scores))[0]
+    # The noise parts twins, which would otherwise line up by their row numbers.
+    points = (scores + generator.normal(0, 0.2 / np.sqrt(len(scores)), scores.shape)) @ [1, 1j]
+    outwards, around = (
+        (each.argsort().argsort() + 0.5) / len(points)
+        for each in (np.abs(points), np.angle(points))
+    )
+    return np.asarray(np.sqrt(outwards) * np.exp(2j * np.pi * around))

@@ -1,0 +1,45 @@
+"""How many edges run within and between clusters."""
+
+import numpy as np
+import numpy.typing as npt
+import pandas as pd
+import scipy.sparse as sp
+
+from nodesure.record import Record
+
+Rows = npt.NDArray[np.intp]
+
+
+def cluster_places(record: Record) -> Rows:
+    """Each node's row in the table of clusters."""
+    places = pd.Index(record.clusters["cluster"]).get_indexer(record.nodes["cluster"])
+    return np.asarray(places, dtype=np.intp)
+
+
+def largest_clusters(record: Record, count: int) -> Rows:
+    return np.argsort(-record.clusters["size"].to_numpy(), kind="stable")[:count]
+
+
+def edges_to_clusters(edges: sp.csr_array, places: Rows, n_clusters: int) -> sp.csr_array:
+    """For some rows of the adjacency, how many neighbours lie in each cluster."""
+    parts = (np.ones(edges.nnz, np.int32), places[edges.indices], edges.indptr.copy())
+    counts = sp.csr_array(parts, shape=(edges.shape[0], n_clusters))
+    counts.sum_duplicates()
+    return counts
+
+
+def cluster_links(record: Record, places: Rows) -> sp.csr_array:
+    """Edge ends from cluster to cluster: an edge within a cluster counts twice."""
+    count, rows = len(record.clusters), np.arange(len(places))
+    members = sp.csr_array((np.ones(len(rows), np.int64), (places, rows)), (count, len(rows)))
+    return sp.csr_array(members @ edges_to_clusters(record.graph.adjacency, places, count))
+
+
+def largest_entries(matrix: sp.csr_array, count: int) -> sp.csr_array:
+    """At most `count` entries of each row, stored in falling order."""
+    lengths = np.diff(matrix.indptr)
+    owners = np.repeat(np.arange(len(lengths)), lengths)
+    order = np.lexsort((-matrix.data, owners))
+    kept = order[np.arange(len(order)) - matrix.indptr[owners] < count]
+    starts = np.concatenate([[0], lengths.clip(max=count).cumsum()])
+    return sp.csr_array((matrix.data[kept], matrix.indices[kept], starts), matrix.shape)

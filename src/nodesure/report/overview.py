@@ -1,0 +1,58 @@
+"""What a run found, in plain words."""
+
+from pathlib import PurePath
+from typing import NamedTuple
+
+from nodesure.io.wording import counted
+from nodesure.record import SURE, Record
+
+FEW_SURE = 0.5
+DOMINANT = 0.9  # of the nodes, in one cluster
+
+
+class Overview(NamedTuple):
+    source: str
+    headline: str
+    sentences: list[str]
+    worries: list[str]
+
+
+def percent(share: float) -> str:
+    """Never 0% for a few, nor 100% for most."""
+    if 0 < share < 0.005:
+        return "<1%"
+    return ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
+
+
+def overview(record: Record) -> Overview:
+    summary, sizes = record.summary, record.clusters["size"]
+    labels, sure = summary.get("labels", {}), summary["status"][SURE] / summary["nodes"]
+    # A page gets passed on, so it names the file and not the folders above it.
+    source = PurePath(summary["reading"]["source"]).name or "the graph"
+    edges = counted(summary["edges"], "weighted edge" if summary["weighted"] else "edge")
+    used = counted(summary["features"], "feature column") if summary["features"] else None
+    span = f" of {sizes.min():,} to {sizes.max():,} nodes" if sizes.min() < sizes.max() else ""
+    verb = {"fit": "Found", "audit": "Checked your", "apply": "Placed them in the model's"}
+    sentences = [
+        f"Read {counted(summary['nodes'], 'node')} and {edges} from {source}"
+        + (f", and used {used}." if used else "."),
+        f"{verb[summary['command']]} {counted(len(sizes), 'cluster')}{span}.",
+    ]
+    if "new_nodes" in summary:
+        sentences.append(f"The model had not seen {counted(summary['new_nodes'], 'node')} before.")
+    if "match" in summary:
+        kept = percent(summary["match"]["kept"])
+        sentences.append(f"Of the nodes shared with the earlier run, {kept} kept their cluster.")
+    if "accuracy" in labels:
+        sentences.append(
+            f"From {counted(labels['labelled'], 'label')} in {len(labels['classes'])} classes, "
+            f"predictions are right for {percent(labels['accuracy'])} of held-out labels."
+        )
+
+    worries = [*summary["warnings"], *labels.get("warnings", ())]
+    if summary["structure_found"] and sure < FEW_SURE:
+        worries.append("Most nodes are not sure: read the clusters as tendencies, not as facts.")
+    if len(sizes) > 1 and sizes.max() > DOMINANT * summary["nodes"]:
+        worries.append(f"One cluster holds {percent(sizes.max() / summary['nodes'])} of the nodes.")
+    headline = f"{counted(len(sizes), 'cluster')}, and {percent(sure)} of the nodes are sure"
+    return Overview(source, headline, sentences, worries)
