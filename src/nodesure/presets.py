@@ -56,7 +56,7 @@ class VGECLESettings:
     epochs: int = 20
     batch_size: int = 512
     learning_rate: float = 1e-2
-    warm_up_epochs: int = 10
+    warm_up_epochs: int = 1
     decay: float = 0.9
     decay_epochs: int = 100
 

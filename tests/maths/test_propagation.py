@@ -29,6 +29,11 @@ def test_product_passes_gradcheck(symmetric):
     assert torch.autograd.gradcheck(lambda values: sparse @ values, dense)
 
 
+def test_unit_rows_leave_empty_rows_empty():
+    rows = as_inputs(sp.csr_array([[3.0, 0, -4], [0, 0, 0]])).with_unit_rows()
+    np.testing.assert_allclose(rows.csr.to_dense(), [[0.6, 0, -0.8], [0, 0, 0]], rtol=1e-6)
+
+
 def test_product_stays_float32_among_bfloat16_layers():
     dense = torch.ones(5, 2, requires_grad=True)
     with fast_products(CPU):

@@ -83,7 +83,7 @@ def test_a_collapse_is_retried_and_never_returned():
     class Notices(Progress, list):
         notice = list.append
 
-    violent, notices = settings(learning_rate=3.0, epochs=5, warm_up_epochs=1), Notices()
+    violent, notices = settings(learning_rate=3.0, epochs=5), Notices()
     with pytest.raises(TrainingError):
         vgecle.fit(GRAPH, 3, violent, retries=0)
     model = vgecle.fit(GRAPH, 3, violent, progress=notices, retries=3)

@@ -60,6 +60,13 @@ class SparseMatrix:
         matrix = sp.csr_array(tuple(part.cpu().numpy() for part in parts), shape=self.shape)
         return to_torch_csr(matrix.T, self.csr.device).to(self.csr.dtype)
 
+    def with_unit_rows(self) -> "SparseMatrix":
+        starts, columns, values = self.csr.crow_indices(), self.csr.col_indices(), self.csr.values()
+        shape = self.shape[0], self.shape[1]
+        scales = _inverse_root_sums(csr_tensor(starts, columns, values.square(), shape))
+        scaled = values * scales.repeat_interleave(starts.diff())
+        return SparseMatrix(csr_tensor(starts, columns, scaled, shape))
+
     def __matmul__(self, dense: Tensor) -> Tensor:
         dense = dense.to(self.csr.dtype)
         product: Tensor = _SparseProduct.apply(self, dense)  # type: ignore[no-untyped-call]
@@ -71,6 +78,12 @@ def _product(csr: Tensor, dense: Tensor) -> Tensor:
     result = dense.new_empty(csr.shape[0], dense.shape[1])
     with fast_products(dense.device, enabled=False):
         return torch.addmm(result, csr, dense.contiguous(), beta=0, out=result)
+
+
+def _inverse_root_sums(csr: Tensor) -> Tensor:
+    """1 / sqrt(sum) for each row, and 0 for an empty one."""
+    sums = _product(csr, csr.values().new_ones(csr.shape[1], 1))[:, 0]
+    return sums.rsqrt_().nan_to_num_(posinf=0)
 
 
 class _SparseProduct(torch.autograd.Function):
@@ -107,8 +120,7 @@ def with_self_loops(adjacency: sp.csr_array, weight: float = 1.0) -> sp.csr_arra
 def normalised(starts: Tensor, columns: Tensor, weights: Tensor) -> SparseMatrix:
     """D^-1/2 A D^-1/2 for the symmetric A with these CSR parts. An empty row stays empty."""
     size = len(starts) - 1
-    matrix = csr_tensor(starts, columns, weights, (size, size))
-    scales = _product(matrix, weights.new_ones(size, 1))[:, 0].rsqrt_().nan_to_num_(posinf=0)
+    scales = _inverse_root_sums(csr_tensor(starts, columns, weights, (size, size)))
     values = weights * scales.index_select(0, columns) * scales.repeat_interleave(starts.diff())
     return SparseMatrix(csr_tensor(starts, columns, values, (size, size)), symmetric=True)
 

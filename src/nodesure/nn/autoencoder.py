@@ -13,7 +13,7 @@ from nodesure.presets import VGECLESettings
 
 
 def _variance(raw: Tensor) -> Tensor:
-    """An exponential near zero and a power beyond, where a hub's activations would overflow."""
+    """An exponential near zero and a power beyond, so that it cannot overflow."""
     return (2 * raw.asinh()).exp()
 
 
@@ -32,7 +32,8 @@ class RowEncoder(nn.Module):
         self.raw_variance = GaussianLinear(settings.second_hidden, settings.width, generator)
 
     def forward(self, rows: SparseMatrix) -> tuple[Tensor, Tensor]:
-        hidden = self.second(self.first(rows).relu_()).relu_()
+        # On raw rows, the codes and so the clusters mostly follow the degree.
+        hidden = self.second(self.first(rows.with_unit_rows()).relu_()).relu_()
         return self.mean(hidden), _variance(self.raw_variance(hidden))
 
     @torch.no_grad()

@@ -27,7 +27,6 @@ Floats = npt.NDArray[np.float32]
 
 MAX_NODES = 100_000  # an epoch's time grows as n^2; the paper's largest graph has 80,513 nodes
 COLLAPSED_SHARE = 0.98  # of the nodes with edges, in one cluster
-MIXTURE_STEPS = 20
 CHUNK_ROWS = 8192
 
 
@@ -75,7 +74,7 @@ class Training:
         self._batches.train(networks, losses, schedule, self._progress, "Pretraining")
 
     def start_prior(self, n_clusters: int, seed: int) -> MixturePrior:
-        """Fit the mixture to the autoencoder's codes, from k-means."""
+        """Give the mixture the moments of the k-means clusters of the autoencoder's codes."""
         codes, _ = encode(self.encoder, self._adjacency)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", ConvergenceWarning)  # too few distinct codes
@@ -84,11 +83,8 @@ class Training:
         shares = nn.functional.one_hot(clusters.long(), n_clusters).to(codes.dtype)
         # Nodes start far narrower than the cloud, so that the first draws keep its shape.
         variance = self._settings.initial_variance * codes.var(dim=0, correction=0) + 1e-6
-        for _ in range(MIXTURE_STEPS):
-            mixture = estimate_mixture(codes, shares, variance)
-            shares = log_responsibilities(codes, mixture).exp()
         self.encoder.set_variance(variance)
-        return MixturePrior(mixture)
+        return MixturePrior(estimate_mixture(codes, shares, variance))
 
     def train(self, prior: MixturePrior) -> list[float]:
         """Minimise minus the ELBO plus the teacher-student term. Returns each step's loss."""
