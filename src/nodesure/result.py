@@ -37,7 +37,9 @@ class Result(Record):
 
     @classmethod
     def of(cls, record: Record, model: Model) -> Self:
-        return cls(model=model, **{each.name: getattr(record, each.name) for each in fields(Record)})
+        return cls(
+            model=model, **{each.name: getattr(record, each.name) for each in fields(Record)}
+        )
 
     def __repr__(self) -> str:
         sizes = (counted(len(self.nodes), "node"), counted(len(self.clusters), "cluster"))
@@ -125,7 +127,7 @@ class Result(Record):
         return plot_clusters(self, ax)
 
     def plot_curve(self, name: str, *, ax: "Axes | None" = None) -> "Axes":
-        """`retention` or `reliability`, with labels; `merges`, where the number was chosen."""
+        """One of the report's: `retention`, `reliability`, `merges` or `eigenvalues`."""
         from nodesure.report.plots import plot_curve
 
         return plot_curve(self, name, ax)

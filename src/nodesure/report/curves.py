@@ -19,11 +19,13 @@ class Curve(NamedTuple):
 
 
 def curves(summary: dict[str, Any]) -> dict[str, Curve]:
-    """Those of `merges`, `retention` and `reliability` that the run has evidence for."""
+    """By name, those that the run has evidence for."""
     found, labels = {}, summary.get("labels", {})
     counting = summary["evidence"]["number_of_clusters"]
     if counting.get("last_merges"):
         found["merges"] = _merges(counting)
+    if summary["evidence"].get("eigenvalues"):
+        found["eigenvalues"] = _eigenvalues(summary["evidence"])
     if "retention" in labels:
         found |= {"retention": _retention(labels), "reliability": _reliability(labels)}
     return found
@@ -35,23 +37,38 @@ def _tenths(least: float) -> list[float]:
     return [tenth / 10 for tenth in range(start, 11, 1 if start >= 6 else 2)]
 
 
-def _merges(counting: dict[str, Any]) -> Curve:
-    points = sorted((step["clusters"], step["similarity"]) for step in counting["last_merges"])
-    bar, first, last = counting["least_similarity_to_merge"], int(points[0][0]), int(points[-1][0])
+def _against_bar(texts: tuple[str, str, str, str], points: Line, bar: float) -> Curve:
+    """Values by a count, beside the level that they had to reach."""
+    first, last = int(points[0][0]), int(points[-1][0])
     step = max(1, -(-(last - first) // 6))
     x_ticks = range(first, max(last, first + 1) + step, step)
-    return Curve(
+    y_ticks = _tenths(min(bar, *(value for _, value in points)))
+    guide: Line = [(first, bar), (x_ticks[-1], bar)]
+    return Curve(*texts, points, guide, x_ticks, y_ticks, is_percent=False)
+
+
+def _merges(counting: dict[str, Any]) -> Curve:
+    texts = (
         "How alike the merged groups were",
-        "Groups are merged, most alike first, while their similarity is above the dashed line. "
-        "A jump across the line marks a clear number; a gentle slope means others would serve too.",
+        "Small groups were merged, from right to left, until no linked pair was as alike as the "
+        "dashed line. If the last merges lie near it, another number would serve as well.",
         "Clusters left",
         "Similarity",
-        points,
-        [(first, bar), (x_ticks[-1], bar)],
-        x_ticks,
-        _tenths(min(bar, *(similarity for _, similarity in points))),
-        is_percent=False,
     )
+    points = sorted((step["clusters"], step["similarity"]) for step in counting["last_merges"])
+    return _against_bar(texts, points, counting["least_similarity_to_merge"])
+
+
+def _eigenvalues(evidence: dict[str, Any]) -> Curve:
+    texts = (
+        "How strong the graph's divisions are",
+        "Eigenvalues above the dashed line are more than random edges would give. A sharp drop "
+        "marks a clear number of clusters; a gentle slope means that others would serve as well.",
+        "Rank",
+        "Eigenvalue",
+    )
+    points: Line = list(enumerate(evidence["eigenvalues"], start=1))
+    return _against_bar(texts, points, evidence["eigenvalue_by_chance"])
 
 
 def _retention(labels: dict[str, Any]) -> Curve:

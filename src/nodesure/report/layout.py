@@ -14,9 +14,9 @@ from nodesure.report.links import Rows
 
 Points = npt.NDArray[np.complex128]
 
-MOST_ARRANGED = 250  # clusters: the smaller ones circle these, in order of size
+MOST_ARRANGED = 120  # clusters: the smaller ones circle these, in order of size
 SHORE = 1.45  # an island's radius with its water, in radii of its land
-STEPS = 160
+STEPS = 240
 GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
 
 
@@ -42,8 +42,8 @@ def lay_out(record: Record, rows: Rows, places: Rows, links: sp.csr_array) -> La
     headings = _unit(centres[chances.col] - centres[own[chances.row]])
     np.add.at(towards, chances.row, chances.data * headings)
     doubt = np.bincount(chances.row, chances.data * (headings != 0), minlength=len(rows))
-    drift = np.minimum(2 * doubt, 1) ** 0.7
-    offsets = inland * (1 - 0.68 * drift) + _unit(towards) * drift * (SHORE - 0.2)
+    drift = np.minimum(2.5 * doubt, 1) ** 0.7
+    offsets = inland * (1 - 0.75 * drift) + _unit(towards) * drift * (SHORE - 0.15)
     return Layout(centres[own] + radii[own] * offsets, centres, radii)
 
 
@@ -75,11 +75,12 @@ def _arranged(radii: npt.NDArray[np.float64], links: npt.NDArray[np.float64]) ->
     yielding = areas / (areas[:, None] + areas)  # the smaller disc gives way
     centres = _spiral(areas.cumsum())
     for step in range(STEPS):
-        heat = max(0.0, 1 - step / (0.7 * STEPS)) ** 2
+        heat = max(0.0, 1 - step / (0.5 * STEPS)) ** 2
         centres += heat * (0.5 * (pulls @ centres - centres) * is_linked - 0.06 * centres)
-        apart = centres[:, None] - centres
-        distances = np.abs(apart).clip(min=1e-9)
-        centres += (apart * (yielding * (reach / distances - 1).clip(min=0))).sum(axis=1)
+        distances = np.abs(centres[:, None] - centres).clip(min=1e-9)
+        pushes = yielding * (reach / distances - 1).clip(min=0)
+        np.fill_diagonal(pushes, 0)
+        centres += centres * pushes.sum(axis=1) - pushes @ centres
         centres -= np.average(centres, weights=areas)
     # Screens are wide: lay the long axis flat.
     return np.asarray(centres * np.exp(-0.5j * np.angle((areas * centres**2).sum())))

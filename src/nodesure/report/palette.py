@@ -5,7 +5,7 @@ import colorsys
 from nodesure.record import REVIEW, SURE, UNKNOWN
 
 STATUS_COLOURS = {SURE: "#2a9d8f", REVIEW: "#e99a28", UNKNOWN: "#7d8597"}
-CONFIDENCE_RAMP = ("#c2362b", "#f0b43c", "#1f6fa8")
+CONFIDENCE_RAMP = ("#a8202a", "#e2602f", "#f2b63c", "#6fc2b0", "#1f62a8")
 ABSENT = "#d5d9e0"
 
 _FIRST = "3b75c4 ee8434 3aa667 d1495b 8e63ce 1fb0c4 c9a818 e377b8 8a5a3c 7fa32b 24456e 8f2d56"

@@ -62,12 +62,13 @@ def plot_clusters(record: Record, axes: Axes | None) -> Axes:
 
 
 def plot_curve(record: Record, name: str, axes: Axes | None) -> Axes:
-    curve = curves(record.summary).get(name)
-    if curve is None:
+    found = curves(record.summary)
+    if name not in found:
         raise InputError(
-            f"This result has no curve {quoted(name)}. 'retention' and 'reliability' need labels "
-            "of two classes or more, and 'merges' a number of clusters chosen from the data."
+            f"This result has no curve {quoted(name)}; it has {listed(list(found)) or 'none'}. "
+            "'retention' and 'reliability' need labels of two classes or more."
         )
+    curve = found[name]
     axes = axes or _new_axes()
     axes.plot(*np.transpose(curve.points), marker="o", color=distinct_colours(1)[0])
     axes.plot(*np.transpose(curve.guide), linestyle="--", color="grey")

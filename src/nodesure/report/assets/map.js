@@ -61,7 +61,7 @@ function drawNames() {
   Object.assign(pen, { font: `600 13px ${getComputedStyle(canvas).fontFamily}`, textAlign: "center",
     textBaseline: "middle" });
   clusters.names.forEach((name, place) => {
-    if (clusters.radius[place] * view.scale < 14) return;
+    if (clusters.radius[place] * view.scale < 18) return;
     const text = name.length > 18 ? `${name.slice(0, 17)}…` : name;
     const x = screenX(clusters.x[place]), y = screenY(clusters.y[place]);
     const width = pen.measureText(text).width + 12;
