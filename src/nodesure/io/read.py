@@ -160,9 +160,11 @@ def _raw_graph(source: Any, options: ReadOptions, log: Log) -> RawGraph:
 
 
 def _annotated_file(file: File) -> Any:
-    with parsing(file.name, "AnnData, which needs the anndata package"):
+    try:
         import anndata
-
+    except ImportError as error:
+        raise InputError(f"To read {file.name} as AnnData, run: pip install anndata") from error
+    with parsing(file.name, "AnnData"):
         return anndata.read_h5ad(io.BytesIO(file.data))
 
 
