@@ -1,0 +1,105 @@
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+import scipy.sparse as sp
+from sklearn.base import clone
+from sklearn.datasets import make_blobs
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import adjusted_rand_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import nodesure
+from nodesure import VGCL, VGECLE, InputError
+from nodesure.estimators.points import holds_points
+from tests.graphs import planted_graph
+
+
+def inapplicable(estimator):
+    reason = "it takes any estimator with predict_proba for a classifier"
+    checks = ("check_estimator_sparse_array", "check_estimator_sparse_matrix")
+    return dict.fromkeys(checks, reason) if isinstance(estimator, VGECLE) else {}
+
+
+# The checks' small square and whole-numbered arrays would pass for graphs.
+@parametrize_with_checks(
+    [VGCL(epochs=1, input="features"), VGECLE(3, epochs=1, input="features")],
+    expected_failed_checks=inapplicable,
+)
+def test_the_contract(estimator, check):
+    check(estimator)
+
+
+def test_rows_follow_the_callers_order():
+    graph, groups = planted_graph(n_nodes=120, inside=0.95)
+    order = np.random.default_rng(0).permutation(120)
+    network = nx.Graph()
+    network.add_nodes_from(order.tolist())
+    network.add_edges_from(np.transpose(graph.adjacency.nonzero()).tolist())
+    features, model = graph.features[order], VGECLE(3, epochs=3)
+
+    labels = model.fit_predict(network, nodes=features)
+    result = nodesure.fit(network, features, clusters=3, epochs=3)
+    assert adjusted_rand_score(groups[order], labels) > 0.9
+    assert list(model.ids_) == [str(node) for node in order]
+    assert np.array_equal(model.embedding_, result.embeddings[order])
+    assert np.array_equal(model.deviation_, result.spread[order])
+    assert np.array_equal(model.confidence_, result.nodes["confidence"][order])
+    assert model.transform(network, nodes=features) == pytest.approx(model.embedding_, abs=1e-4)
+    chances = model.predict_proba(network, nodes=features)
+    assert chances.sum(axis=1) == pytest.approx(1)
+    assert np.array_equal(chances.argmax(axis=1), model.predict(network, nodes=features))
+
+
+@pytest.mark.parametrize("model", [VGCL(method="vgcl"), VGECLE(3, method="vgecle")])
+def test_the_papers_methods(model):
+    graph = planted_graph(n_nodes=60)[0]
+    fitted = clone(model).set_params(epochs=2).fit(graph)
+    assert fitted.result_.summary["settings"]["method"] == model.method
+    assert fitted.transform(graph).shape == fitted.embedding_.shape
+
+
+def test_a_pipeline_predicts_unseen_rows():
+    points, groups = make_blobs(200, 8, cluster_std=2, random_state=0)
+    pipeline = make_pipeline(StandardScaler(), VGCL(epochs=3), LogisticRegression())
+    assert pipeline.fit(points[:150], groups[:150]).score(points[150:], groups[150:]) > 0.9
+    assert pipeline.predict(points[-1:]) == groups[-1]
+
+
+def test_sparse_rows_both_fitted_and_unseen():
+    points, groups = make_blobs(200, 8, cluster_std=2, random_state=0)
+    model = VGECLE(3, epochs=3).fit(sp.csr_array(points[:150]))
+    predicted = model.predict(sp.csr_array(points[::-1]))[::-1]
+    assert np.array_equal(predicted[:150], model.labels_)
+    assert adjusted_rand_score(groups, predicted) > 0.9
+    assert model.predict_proba(points[:5]).shape == (5, 3)
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        ("edges.csv", False),
+        (nx.path_graph(3), False),
+        ([("a", "b"), ("b", "c"), ("c", "d")], False),
+        (np.array([[0, 1, 0.5], [1, 2, 0.5], [2, 3, 1], [3, 0, 1]]), False),
+        (np.array([[0, 1, 2, 3], [1, 2, 3, 0]]), False),
+        (np.ones((4, 4)), False),
+        (sp.eye_array(4), False),
+        (pd.DataFrame({"year": [1], "size": [1], "source": [0], "target": [1]}), False),
+        (pd.DataFrame({"x": [0.5, 1, 2], "y": [1, 2, 3]}), True),
+        (-np.ones((4, 4)), True),
+        (np.ones((9, 4), int), True),
+        (sp.eye_array(9, 2), True),
+    ],
+)
+def test_features_are_told_from_graphs(source, expected):
+    assert holds_points(source) is expected
+
+
+def test_refusals():
+    with pytest.raises(InputError, match="input is one of"):
+        VGCL(input="points").fit(np.ones((9, 4)))
+    with pytest.raises(InputError, match="`nodes` has no use"):
+        VGCL(input="features").fit(np.ones((9, 4)), nodes=np.ones((9, 4)))

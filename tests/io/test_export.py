@@ -1,0 +1,45 @@
+from dataclasses import replace
+
+import networkx as nx
+import pytest
+
+import nodesure
+from nodesure import InputError
+from tests.results import labelled_result, plain_result
+
+
+def test_graphml_holds_the_graph_and_the_findings(tmp_path):
+    result = labelled_result()
+    result.to_graphml(tmp_path / "out.graphml")
+    network = nx.read_graphml(tmp_path / "out.graphml")
+    assert list(network) == list(result.graph.ids)
+    assert network.number_of_edges() == result.graph.n_edges
+    first, row = network.nodes[result.graph.ids[0]], result.nodes.iloc[0]
+    assert (first["cluster"], first["predicted_label"]) == (row["cluster"], row["label"])
+    assert first["confidence"] == pytest.approx(row["confidence"])
+    assert "given_label" not in network.nodes["n239"]
+
+
+def test_findings_go_onto_a_copy_whatever_the_keys():
+    network = nx.relabel_nodes(nx.DiGraph(nx.karate_club_graph()), {0: ("head", 0), 1: 1.5})
+    result = nodesure.fit(network, clusters=2, epochs=1)
+    network.add_node("later")
+    copy = result.to_networkx(network, prefix="ns_")
+    by_id = result.nodes.set_index("id")["confidence"]
+    assert dict(copy.nodes(data="ns_confidence")) == {key: by_id.get(str(key)) for key in network}
+    assert copy.is_directed()
+    assert copy.nodes[33]["club"] == "Officer"
+    assert "ns_cluster" not in network.nodes[33]
+
+
+def test_refusals(tmp_path):
+    result = plain_result()
+    with pytest.raises(InputError, match="shares no node"):
+        result.to_networkx(nx.path_graph("abc"))
+    with pytest.raises(InputError, match="Give a NetworkX graph"):
+        result.to_networkx([(0, 1)])
+    with pytest.raises(InputError, match="Cannot write"):
+        result.to_graphml(tmp_path / "absent" / "out.graphml")
+    with pytest.raises(InputError, match="control character"):
+        replace(result, nodes=result.nodes.assign(given_label="a\x01")).to_graphml(tmp_path / "out")
+    assert not any(tmp_path.iterdir())

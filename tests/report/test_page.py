@@ -1,0 +1,111 @@
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import nodesure
+from nodesure.report import page
+from nodesure.report.cards import closest_pairs, link_grid
+from nodesure.report.layout import lay_out
+from nodesure.report.links import cluster_links, cluster_places
+from nodesure.report.overview import overview, percent
+from nodesure.report.sample import shown_rows
+from tests.results import MARKUP, labelled_result, plain_result, synthetic_record
+
+
+def test_saving_writes_the_page_of_what_was_saved(tmp_path):
+    labelled_result().save(tmp_path / "run")
+    written = (tmp_path / "run" / "report.html").read_bytes()
+    assert written == page.render_page(nodesure.load(tmp_path / "run"))
+    assert b"Does confidence mean what it says?" in written
+    assert MARKUP.encode() not in written
+
+
+def test_the_page_and_the_story_import_nothing_slow():
+    code = """
+import sys, nodesure.cli.app, nodesure.report.story
+assert not {"torch", "sklearn"} & set(sys.modules)
+import nodesure.result
+assert not {"matplotlib", "networkx"} & set(sys.modules)
+"""
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_evidence_and_changes_are_told():
+    record = plain_result()
+    match = {"shared_nodes": 150, "kept": 0.75, "new": [7], "gone": [5]}
+    match |= {"splits": [{"old": 0, "into": [0, 7]}], "merges": [{"old": [1, 5], "into": 1}]}
+    counting = {"chosen_by": "merging", "least_similarity_to_merge": 0.45}
+    counting["last_merges"] = [{"clusters": 3, "similarity": 0.7}]
+    summary = record.summary | {"match": match, "evidence": {"number_of_clusters": counting}}
+    text = page.render_page(replace(record, summary=summary)).decode()
+    for words in ("0 split into 0, 7", "1, 5 merged into 1", "75% kept", "How alike the merged"):
+        assert words in text
+
+
+def test_the_overview_worries_and_hides_folders():
+    record = plain_result()
+    reading = record.summary["reading"] | {"source": "/home/private/edges.csv"}
+    summary = record.summary | {"reading": reading, "status": {"sure": 15}, "warnings": ["Oh."]}
+    found = overview(replace(record, summary=summary))
+    assert found.headline == "3 clusters, and 10% of the nodes are sure"
+    assert found.sentences[0].endswith(" from edges.csv.")
+    assert [worry[:10] for worry in found.worries] == ["Oh.", "Most nodes"]
+    assert [percent(share) for share in (0, 0.001, 0.999, 1)] == ["0%", "<1%", ">99%", "100%"]
+
+
+def test_a_notebook_gets_the_overview_as_text():
+    html = labelled_result()._repr_html_()
+    assert "3 clusters" in html
+    assert "&lt;/script&gt;" in html
+    assert "<b>" not in html
+
+
+def test_links_count_the_edges():
+    record = labelled_result()
+    places, edges = cluster_places(record), record.graph.adjacency.tocoo()
+    expected = pd.crosstab(places[edges.row], places[edges.col]).to_numpy()
+    links = cluster_links(record, places)
+    assert np.array_equal(links.toarray(), expected)
+    assert [sum(shares) for _, shares in link_grid(record, links)] == pytest.approx([1, 1, 1])
+    for own, other, count, _ in closest_pairs(links):
+        assert count == expected[own, other] == np.delete(expected[own], own).max()
+
+
+@pytest.mark.parametrize("n_clusters", [2, 7, 60, 400])
+def test_islands_are_apart_and_doubt_lies_between_them(n_clusters):
+    record = synthetic_record(4_000, n_clusters)
+    places = cluster_places(record)
+    nodes, centres, radii = lay_out(record, np.arange(4_000), places, cluster_links(record, places))
+    gaps = np.abs(centres[:, None] - centres) / (radii[:, None] + radii)
+    assert gaps[np.triu_indices(n_clusters, 1)].min() > 1.05
+
+    heading = centres[(places + 1) % n_clusters] - centres[places]
+    along = ((nodes - centres[places]) / heading * np.abs(heading)).real / radii[places]
+    confidence = record.nodes["confidence"].to_numpy()
+    assert along[confidence < 0.52].mean() > 1
+    assert abs(along[confidence > 0.99].mean()) < 0.1
+
+
+def test_a_sample_keeps_what_needs_attention():
+    record = synthetic_record(5_000, 5)
+    rare = np.arange(5_000) % 1_000 == 7
+    nodes = record.nodes.assign(
+        new=np.roll(rare, 1),
+        given_label=np.where(np.roll(rare, 2), "ok", None),
+        label=np.where(rare, "fraud", "ok"),
+        label_confidence=np.where(rare, 0.6, 0.99),
+    )
+    rows = shown_rows(replace(record, nodes=nodes), 400, ["4999"])
+    wanted = {*range(7, 5_000, 1_000), 1_008, 2_009, 4_999, nodes["confidence"].idxmin()}
+    assert len(set(rows)) == 400
+    assert wanted <= set(rows)
+
+
+def test_long_ids_shrink_the_sample():
+    html = page.render_page(synthetic_record(30_000, 5, id_length=600))
+    assert len(html) < 15_000_000
+    assert b"of the 30,000 nodes" in html

@@ -1,0 +1,59 @@
+"""Results that several test files share, each fitted once, and large records that need no fit."""
+
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pandas as pd
+import scipy.sparse as sp
+
+import nodesure
+from nodesure.record import Record
+from tests.graphs import graph_of, planted_graph
+
+MARKUP = "</script><b>$\\bad$ & \"'<!--"
+
+
+@cache
+def labelled_result():
+    """Markup in its ids, its class names and its feature names."""
+    graph, groups = planted_graph(n_nodes=240, degree=6, inside=0.7, signal=1.5)
+    ids = np.array([f"n{row:03}" if row % 2 else f"n{row:03}{MARKUP}" for row in range(240)], "O")
+    names = tuple(f"{MARKUP}{column}" for column in range(16))
+    labels = {ids[row]: f"{MARKUP}{groups[row]}" for row in range(60)}
+    graph = replace(graph, ids=ids, feature_names=names)
+    return nodesure.fit(graph, clusters=3, labels=labels, epochs=5)
+
+
+@cache
+def plain_result():
+    """No features and no labels, and the number of clusters is chosen."""
+    return nodesure.fit(planted_graph(n_nodes=150, inside=0.95, signal=None)[0], epochs=5)
+
+
+def synthetic_record(n_nodes, n_clusters, width=8, id_length=0):
+    rng, rows = np.random.default_rng(0), np.arange(n_nodes)
+    sizes = 1 / np.arange(1, n_clusters + 1) ** 0.7
+    own = np.sort(
+        np.r_[:n_clusters, rng.choice(n_clusters, n_nodes - n_clusters, p=sizes / sizes.sum())]
+    )
+    rival = (own + 1) % n_clusters
+    confidence = (1 - rng.random(n_nodes) ** 8 / 2).astype(np.float32)
+    sources = np.repeat(rows, 5)
+    graph = graph_of(n_nodes, sources, (sources + rng.integers(1, 40, len(sources))) % n_nodes)
+    ids = np.array([node.rjust(id_length, "x") for node in graph.ids], dtype=object)
+    status = np.where(confidence > 0.8, "sure", "review").astype(object)
+    nodes = pd.DataFrame({"id": ids, "cluster": own, "confidence": confidence, "status": status})
+    clusters = pd.DataFrame({"cluster": np.arange(n_clusters), "size": np.bincount(own)})
+    typical = ids[np.searchsorted(own, clusters["cluster"])]
+    chances = (np.r_[confidence, 1 - confidence], (np.r_[rows, rows], np.r_[own, rival]))
+    tally = {name: int((status == name).sum()) for name in ("sure", "review", "unknown")}
+    return Record(
+        replace(graph, ids=ids),
+        nodes.assign(novelty=0.5, reason=""),
+        clusters.assign(stability=0.9, confidence=0.9, sure=0.9, typical_nodes=typical),
+        rng.standard_normal((n_nodes, width), dtype=np.float32),
+        sp.csr_array(chances),
+        np.ones(n_nodes, np.float32),
+        plain_result().summary | {"nodes": n_nodes, "edges": graph.n_edges, "status": tally},
+    )

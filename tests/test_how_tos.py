@@ -1,0 +1,63 @@
+"""Runs each how-to's code as written, and checks that it does the job."""
+
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+from typer.testing import CliRunner
+
+import nodesure
+from nodesure.cli.app import app
+from tests.single_cell import scanpy  # noqa: F401
+
+DOCS = Path(__file__).parents[1] / "docs"
+
+
+@pytest.fixture(autouse=True)
+def _in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def follow(name):
+    """The variables that the page's Python leaves behind."""
+    variables, text = {}, (DOCS / f"how-to-{name}.md").read_text(encoding="utf-8")
+    for language, code in re.findall(r"```(\w+)\n(.*?)```", text, re.DOTALL):
+        if language == "python":
+            exec(code, variables)
+            continue
+        for program, *arguments in map(shlex.split, code.splitlines()):
+            outcome = CliRunner().invoke(app, arguments, catch_exceptions=False)
+            assert (program, outcome.exit_code) == ("nodesure", 0), outcome.output
+    return variables
+
+
+def test_citations(data_dir):
+    for name in ("cora.cites", "cora.content"):
+        shutil.copy(data_dir / "files" / name, name)
+    found = follow("citations")
+    accepted, to_check = (
+        (part["label"] == found["topics"][part.index]).mean()
+        for part in (found["accepted"], found["to_check"])
+    )
+    assert accepted > max(0.85, to_check + 0.1)
+    assert nodesure.load("cora-120").summary["labels"]["labelled"] == 120
+    assert Path("cora.graphml").is_file()
+
+
+@pytest.mark.usefixtures("scanpy")
+def test_single_cell():
+    obs = follow("single-cell")["adata"].obs
+    for column in ("leiden_audit_confidence", "nodesure_confidence"):
+        assert obs.nsmallest(20, column)["doublet"].mean() > 0.5
+    assert "gene" in Path("cells/report.html").read_text(encoding="utf-8")
+
+
+def test_fraud():
+    found = follow("fraud")
+    frauds = found["ids"][found["is_fraud"]]
+    assert found["suspects"].index.isin(frauds).mean() > 0.7
+    assert len(found["opened"]) == 120
+    assert found["flagged"].index.isin(frauds).mean() > 0.7
+    assert nodesure.load("refit").summary["match"]["kept"] > 0.8
