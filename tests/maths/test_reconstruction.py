@@ -25,3 +25,8 @@ def test_multinomial_matches_torch_distributions_up_to_its_constant():
     constant = (ROWS.sum(dim=1) + 1).lgamma() - (ROWS + 1).lgamma().sum(dim=1)
     expected = constant - Multinomial(3, logits=OUTPUTS).log_prob(ROWS)
     assert_close(reconstruction.multinomial_loss(OUTPUTS, ENTRIES), expected)
+
+
+def test_multinomial_passes_gradcheck():
+    logits = OUTPUTS.clone().requires_grad_()
+    assert torch.autograd.gradcheck(lambda x: reconstruction.multinomial_loss(x, ENTRIES), logits)

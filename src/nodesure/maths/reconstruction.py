@@ -4,9 +4,11 @@ Each loss is a sum over the outputs plus a correction at the rows' entries, so t
 are never made dense.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import torch
 from torch import Tensor
+from torch.autograd.function import once_differentiable
 from torch.nn.functional import softplus
 
 from nodesure.maths.gaussians import LOG_TWO_PI
@@ -50,4 +52,26 @@ def bernoulli_loss(logits: Tensor, targets: Entries) -> Tensor:
 
 def multinomial_loss(logits: Tensor, targets: Entries) -> Tensor:
     """Models a row as draws of neighbours, with the weights as counts. Omits the constant."""
-    return -targets.row_sums(targets.values * targets.pick(widened(logits).log_softmax(dim=1)))
+    losses: Tensor = _Multinomial.apply(logits, targets)  # type: ignore[no-untyped-call]
+    return losses
+
+
+class _Multinomial(torch.autograd.Function):
+    """The gradient, row total * softmax - row, takes one pass where autograd takes four."""
+
+    @staticmethod
+    def forward(ctx: Any, logits: Tensor, targets: Entries) -> Tensor:
+        shares = logits.softmax(dim=1)
+        ctx.save_for_backward(shares)
+        ctx.targets = targets
+        picked = widened(targets.pick(shares)).clamp_min(1e-30)
+        return -targets.row_sums(targets.values * picked.log())
+
+    @staticmethod
+    @once_differentiable
+    def backward(ctx: Any, upstream: Tensor) -> tuple[Tensor, None]:
+        (shares,), targets = ctx.saved_tensors, ctx.targets
+        counts = targets.values * upstream[targets.rows]
+        gradient = shares * targets.row_sums(counts).to(shares.dtype)[:, None]
+        gradient[targets.rows, targets.columns] -= counts.to(shares.dtype)
+        return gradient, None

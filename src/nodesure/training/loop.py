@@ -51,6 +51,9 @@ def train(
     if checkpoint:
         checkpoint.restore(state)
     model.zero_grad()
+    # Once it has freed a block this large, glibc reuses a step's memory for the next step.
+    # Otherwise it returns the pages each time, and faulting them in again is slow.
+    torch.empty(31 * 2**20, dtype=torch.uint8)
 
     remaining = range(int(losses.isfinite().sum()), schedule.steps)
     for step in progress.track(stage, remaining, len(remaining)):
