@@ -90,7 +90,7 @@ def load(path: str | Path) -> Result:
 
 
 def take_labels(graph: Graph, labels: Any) -> tuple[Graph, Texts | None]:
-    """The labels, from `labels` or the graph's label column, and a graph that does not hold them."""
+    """The graph without its labels, and the labels: from `labels`, or from its label column."""
     values = graph.labels
     if labels is not None:
         found = read_assignments(labels, graph, are_labels=True)

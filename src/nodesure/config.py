@@ -26,7 +26,7 @@ class Recipe:
     whitening_ridge: float = 3.0  # in units of the mean variance
     signal_width: int = 128
     focus_width: int = 40  # directions that the mixture sees, or twice the clusters if more
-    reach: float = 0.9  # of the smoothing: the chance that a walk takes another step
+    reach: float = 0.93  # of the smoothing: the chance that a walk takes another step
 
     steps: int = 80
     batch_size: int = 512
@@ -42,10 +42,11 @@ class Recipe:
     draws: int = 8
     encoder_share: float = 0.5  # of the latent, beside 1 for the smoothed signal
 
-    merge_similarity: float = 0.45
+    merge_similarity: float = 0.4
     use_teachers: bool = True
     use_feature_evidence: bool = True
-    ensemble_size: int = 12
+    ensemble_size: int = 16
+    agreement_power: float = 0.15  # of the ensemble's agreement, as a factor of the confidence
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ LABEL_SEPARATOR = "|"
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Record:
-    """Every array has a row per node, in the order of `graph.ids`. docs/output.md has the columns."""
+    """Arrays have a row per node, in the order of `graph.ids`. docs/output.md has the columns."""
 
     graph: Graph
     nodes: pd.DataFrame

@@ -1,5 +1,6 @@
 """The commands under one name, and errors as exit statuses."""
 
+import os
 import sys
 from typing import Annotated
 
@@ -38,6 +39,8 @@ def _options(
 
 def main() -> None:
     """Exit status 0 is done, 2 bad input or usage, and 1 anything else."""
+    # Huge pages make torch's large arrays much quicker to fill, and to read out of order.
+    os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
     try:
         app(prog_name="nodesure")
     except (NodesureError, MemoryError) as error:

@@ -45,7 +45,8 @@ def save_and_close(result: "Result", out: Path, force: bool) -> None:
 
 def _show_match(match: dict[str, Any]) -> None:
     say(
-        f"{match['kept']:.0%} of the {counted(match['shared_nodes'], 'shared node')} kept their cluster."
+        f"{match['kept']:.0%} of the {counted(match['shared_nodes'], 'shared node')} "
+        "kept their cluster."
     )
     for split in match["splits"]:
         say(f"  Cluster {split['old']} split into {', '.join(map(str, split['into']))}.")

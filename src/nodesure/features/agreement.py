@@ -51,9 +51,8 @@ class Agreement:
         strengths = (agreements[:width] / chance).clamp_min(0)
         noise_edge = variances.median() * (1 + math.sqrt(len(variances) / shard.n_nodes)) ** 2
         has_spike = len(variances) < MANY_COLUMNS or bool(variances[0] > SPIKE * noise_edge)
-        return cls(
-            *map(as_array, (whitening @ rotation[:, :width], strengths, variances)), has_spike
-        )
+        directions = as_array(whitening @ rotation[:, :width])
+        return cls(directions, as_array(strengths), as_array(variances), has_spike)
 
     @property
     def n_significant(self) -> int:

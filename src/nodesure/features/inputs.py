@@ -9,8 +9,10 @@ import torch
 from torch import Tensor
 
 from nodesure.config import Settings
-from nodesure.features.agreement import Agreement
-from nodesure.features.spectrum import MOST_WIDTH, Spectrum
+from nodesure.features import communities
+from nodesure.features.agreement import MANY_COLUMNS, Agreement
+from nodesure.features.known_rows import KnownRows
+from nodesure.features.spectrum import LEAST_COVERAGE, MOST_WIDTH, Spectrum, in_large_component
 from nodesure.graph import Graph
 from nodesure.maths.rows import Floats, as_tensor, unit_rows
 from nodesure.maths.shard import Shard
@@ -19,7 +21,7 @@ LEAST_RELIABILITY = 0.05  # even a direction without agreement says something ab
 MINOR_SHARE = 0.5  # of the agreeing directions, beside the structure
 WEAK_REACH = 0.7
 
-Source = Literal["agreeing features", "features", "structure", "structure and features"]
+Source = Literal["agreeing features", "features", "eigenvectors", "communities"]
 
 
 class Signal(NamedTuple):
@@ -38,7 +40,7 @@ class Inputs:
 
     source: Source
     directions: Floats | None  # from reduced features to their columns of the signal
-    spectrum: Spectrum | None
+    structure: KnownRows | None
     focus: Floats
     reach: float
     n_clusters: int | None  # as asked for, or as the eigenvalues show; None if still open
@@ -62,7 +64,9 @@ class Inputs:
                 shard, features, recipe.whitening_ridge, MOST_WIDTH, generator
             )
         n_agreeing = agreement.n_significant if agreement else 0
-        if count is None or n_agreeing < _directions_needed(count):
+        # A few columns cannot stand for all that the edges show, however well neighbours agree.
+        n_leading = n_agreeing if agreement and len(agreement.variances) >= MANY_COLUMNS else 0
+        if count is None or n_leading < _directions_needed(count):
             spectrum = Spectrum.fit(graph, shard, count, generator)
         if count is None and spectrum and spectrum.n_blocks:
             count = min(max(1, round(spectrum.n_blocks * settings.resolution)), graph.n_nodes)
@@ -73,7 +77,7 @@ class Inputs:
         found = (count if has_structure else count or 1, has_structure, n_agreeing, evidence)
 
         has_blocks = settings.clusters is None and bool(spectrum and spectrum.n_blocks)
-        if agreement and n_agreeing >= _directions_needed(count) and not has_blocks:
+        if agreement and n_leading >= _directions_needed(count) and not has_blocks:
             reliabilities = agreement.reliabilities[:width]
             scales = np.sqrt(reliabilities + LEAST_RELIABILITY)
             directions, focus = agreement.directions[:, :width] * scales, reliabilities / scales
@@ -85,21 +89,27 @@ class Inputs:
             directions = np.eye(len(agreement.variances), dtype=np.float32)[:, :width]
             reach = WEAK_REACH if n_agreeing else 0.0
             return cls("features", directions, None, agreement.excess[:focus_width], reach, *found)
-        focus, reach = spectrum.focus(count), spectrum.reach(count)
+        structure, focus, reach = spectrum.vectors, spectrum.focus(count), spectrum.reach(count)
+        source: Source = "eigenvectors"
+        if count is None and spectrum.coverage < LEAST_COVERAGE:
+            codes = communities.community_codes(graph.adjacency, settings.resolution, generator)
+            codes[~torch.from_numpy(in_large_component(graph.adjacency, None))] = 0
+            source, structure = "communities", KnownRows(graph.ids, codes.half().numpy())
+            focus, reach = np.ones(communities.WIDTH, dtype=np.float32), communities.REACH
         if not agreement or not n_agreeing:
-            return cls("structure", None, spectrum, focus, reach, *found)
+            return cls(source, None, structure, focus, reach, *found)
         # The focus leaves only part of a spectral row's length; the features keep in proportion.
         n_minor = min(n_agreeing, recipe.focus_width)
         minor = np.full(n_minor, MINOR_SHARE * np.sqrt(np.mean(focus**2)), dtype=np.float32)
         directions, focus = agreement.directions[:, :n_minor], np.concatenate([minor, focus])
-        return cls("structure and features", directions, spectrum, focus, reach, *found)
+        return cls(source, directions, structure, focus, reach, *found)
 
     def transform(self, graph: Graph, shard: Shard, features: Tensor | None) -> Signal:
         parts = []
         if self.directions is not None and features is not None:
             parts.append(unit_rows(features @ as_tensor(self.directions, features)))
-        if self.spectrum:
-            parts.append(self.spectrum.transform(graph, shard))
+        if self.structure:
+            parts.append(self.structure.transform(graph, shard))
         rows = parts[0] if len(parts) == 1 else unit_rows(torch.cat(parts, dim=1))
         return Signal(rows, as_tensor(self.focus, rows))
 

@@ -4,21 +4,24 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-import numpy.typing as npt
 import scipy.sparse as sp
 import torch
 from scipy.sparse.csgraph import connected_components
 from torch import Tensor
 
-from nodesure.graph import Graph, Texts
+from nodesure.features.known_rows import KnownRows
+from nodesure.graph import Graph
 from nodesure.maths.rows import Floats, as_array, unit_rows
 from nodesure.maths.shard import Shard
 from nodesure.maths.subspace import leading_eigenvectors
 
 LEAST_WIDTH = 64
 MOST_WIDTH = 256
-MOST_HOPS = 8  # how far a new node may be from a known one
+LEAST_COVERAGE = 0.05
 SMALL_COMPONENT = 30
+USUAL_CLUSTERS = 8
+FALL = 6
+REACH_BY_STAYING = ((0.75, 0.88, 0.96), (0.0, 0.88, 0.96))
 BULK_SAMPLE = 6
 CLEAR_GAP = 4.0  # in spacings of the eigenvalues below it
 LEAST_GAP = 0.04  # as a share of chance
@@ -26,23 +29,21 @@ LEAST_GAP = 0.04  # as a share of chance
 
 @dataclass(frozen=True, eq=False)
 class Spectrum:
-    """Known nodes keep their rows; a new node takes the mean of its neighbours'."""
-
-    ids: Texts
-    vectors: npt.NDArray[np.float16]  # unit rows; zero in components too small to count
+    vectors: KnownRows
     values: Floats
     persistence: Floats  # how much of each vector survives a step along the edges
     chance: float  # what the second eigenvalue reaches once the edges are rewired at random
+    coverage: float  # the share of the nodes on which the leading vectors lie
 
     @classmethod
     def fit(
         cls, graph: Graph, shard: Shard, n_clusters: int | None, generator: torch.Generator
     ) -> Self:
-        counted = _in_large_component(graph.adjacency, n_clusters)
+        counted = in_large_component(graph.adjacency, n_clusters)
         wanted = max(LEAST_WIDTH, min(2 * (n_clusters or 0), MOST_WIDTH))
         values, vectors = _decomposed(shard, counted, wanted, generator)
         rewired = Shard(_rewired(graph.adjacency, generator), shard.device, shard.ranks)
-        counted_by_chance = _in_large_component(graph.adjacency, None)
+        counted_by_chance = in_large_component(graph.adjacency, None)
         by_chance = _decomposed(rewired, counted_by_chance, 4, generator)[0]
         # The second eigenvalue of a random graph itself varies, the more the smaller the graph.
         margin = 1.025 + 1.5 * graph.n_nodes ** (-2 / 3)
@@ -50,11 +51,15 @@ class Spectrum:
         is_cut_short = len(values) == wanted and values[-1 - BULK_SAMPLE] > max(
             chance, 0.8 * float(values[1])
         )
-        if n_clusters is None and is_cut_short:
+        supports = 1 / shard.ranks.total(vectors.square().square_().sum(dim=0))
+        coverage = min(float(supports.median()) * len(values) / counted.sum(), 1.0)
+        if n_clusters is None and is_cut_short and coverage >= LEAST_COVERAGE:
             values, vectors = _decomposed(shard, counted, MOST_WIDTH, generator)
         persistence = shard.ranks.total((vectors * (shard.scaled(0) @ vectors)).sum(dim=0))
-        rows = shard.ranks.joined(unit_rows(vectors).half(), graph.n_nodes)
-        return cls(graph.ids, as_array(rows), as_array(values), as_array(persistence), chance)
+        rows = as_array(shard.ranks.joined(unit_rows(vectors).half(), graph.n_nodes))
+        return cls(
+            KnownRows(graph.ids, rows), as_array(values), as_array(persistence), chance, coverage
+        )
 
     @property
     def is_significant(self) -> bool:
@@ -65,7 +70,7 @@ class Spectrum:
         """How many eigenvalues beat chance, if a clear gap parts them from all the others."""
         count = int((self.values > self.chance).sum())
         bulk = self.values[count : count + BULK_SAMPLE + 1]
-        if count < 2 or len(bulk) <= BULK_SAMPLE:
+        if count < 2 or len(bulk) <= BULK_SAMPLE or self.coverage < LEAST_COVERAGE:
             return None
         gap, spacing = self.values[count - 1] - bulk[0], (bulk[0] - bulk[-1]) / BULK_SAMPLE
         return count if gap > max(CLEAR_GAP * spacing, LEAST_GAP * self.chance) else None
@@ -76,42 +81,29 @@ class Spectrum:
             "eigenvalues": [round(float(value), 4) for value in self.values],
             "eigenvalue_by_chance": round(self.chance, 4),
             "eigenvalues_above_gap": self.n_blocks,
+            "eigenvector_coverage": round(self.coverage, 4),
         }
 
     def focus(self, n_clusters: int | None) -> Floats:
         """A weight for each vector: 1 for as many as there are clusters, then falling.
 
-        It falls slowly where walks stay within communities, which then have many finer parts.
+        It falls slowly where walks stay within communities, which then have many finer parts,
+        and where the number of clusters is still open.
         """
-        count = min(n_clusters or 2, len(self.values))
+        count = min(n_clusters or USUAL_CLUSTERS, len(self.values))
         ratios = (self.values.clip(min=0) / max(self.values[count - 1], 1e-3)).clip(max=1)
-        weights = ratios ** (6 / self.reach(n_clusters) ** 4 if n_clusters else 2)
+        weights: Floats = ratios ** (FALL / self._staying(n_clusters) ** 4 if n_clusters else FALL)
         weights[:count] = 1
         return weights
 
     def reach(self, n_clusters: int | None) -> float:
-        """The share of a step that stays within a community."""
-        within = self.persistence[1 : max(n_clusters or 8, 2)]
-        return float(np.clip(within.mean() if len(within) else 0, 0.05, 0.97))
+        """Smoothing joins a community's finer parts, but blurs those that walks soon leave."""
+        return float(np.interp(self._staying(n_clusters), *REACH_BY_STAYING))
 
-    def transform(self, graph: Graph, shard: Shard) -> Tensor:
-        known = np.arange(graph.n_nodes)
-        if not np.array_equal(graph.ids, self.ids):
-            rows = graph.rows_of(self.ids)
-            known = np.full(graph.n_nodes, -1)
-            known[rows[rows >= 0]] = np.flatnonzero(rows >= 0)
-        known = known[shard.span]
-        vectors = torch.from_numpy(self.vectors[known]).to(shard.device).float()
-        new = torch.from_numpy(known < 0).to(shard.device)
-        vectors[new] = 0
-        for _ in range(MOST_HOPS):
-            empty = ~vectors.any(dim=1) & (shard.degrees > 0)
-            if not shard.ranks.total((new & empty).sum()):
-                break
-            vectors[empty] = unit_rows((shard.neighbour_sum @ vectors)[empty])
-            if not shard.ranks.total(vectors[empty].any(dim=1).sum()):
-                break
-        return vectors
+    def _staying(self, n_clusters: int | None) -> float:
+        """The share of a step that stays within a community."""
+        within = self.persistence[1 : max(n_clusters or USUAL_CLUSTERS, 2)]
+        return float(max(within.mean() if len(within) else 0, 0.05))
 
 
 def _decomposed(
@@ -124,7 +116,7 @@ def _decomposed(
     return values[:width], vectors[:, :width].contiguous()
 
 
-def _in_large_component(adjacency: sp.csr_array, n_clusters: int | None) -> np.ndarray:
+def in_large_component(adjacency: sp.csr_array, n_clusters: int | None) -> np.ndarray:
     """Each tiny component has a large eigenvalue of its own, and hundreds would use them all."""
     components = connected_components(adjacency, connection="strong")[1]
     sizes = np.bincount(components)

@@ -11,8 +11,9 @@ import scipy.sparse as sp
 from nodesure.errors import InputError
 from nodesure.io.atomic import is_result
 from nodesure.io.csv_output import write_csv
-from nodesure.io.graph_file import save_graph
-from nodesure.io.read import read_graph
+from nodesure.io.files import open_file
+from nodesure.io.formats.matrices import load_arrays
+from nodesure.io.graph_file import save_graph, saved_graph
 from nodesure.record import Record
 
 MODEL_FILE = "model.safetensors"
@@ -42,7 +43,7 @@ def read_record(path: str | Path) -> Record:
     try:
         summary = json.loads((folder / "summary.json").read_bytes())
         record = Record(
-            graph=read_graph(folder / "graph.npz"),
+            graph=saved_graph(load_arrays(open_file(folder / "graph.npz"))),
             nodes=pd.read_parquet(folder / "nodes.parquet"),
             clusters=pd.DataFrame(summary.pop("cluster_table")),
             embeddings=np.load(folder / "embeddings.npy"),

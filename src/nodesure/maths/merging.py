@@ -54,9 +54,15 @@ class Agglomeration:
             stale = np.flatnonzero(self._alive & np.isin(partners, (kept, gone)))
         return np.unique(self._parents, return_inverse=True)[1]
 
+    def refused(self) -> list[Merge]:
+        """The merge of the likest two clusters that remain, if two do."""
+        alive = np.flatnonzero(self._alive)
+        cosines = self._cosines(alive)[:, alive][np.triu_indices(len(alive), k=1)]
+        return [Merge(len(alive) - 1, float(cosines.max()))] if len(cosines) else []
+
     def _cosines(self, rows: npt.NDArray[np.intp]) -> Array:
         lengths = np.sqrt(self._products.diagonal().clip(min=1e-20))
-        return self._products[rows] / (lengths[rows, None] * lengths)
+        return np.asarray(self._products[rows] / (lengths[rows, None] * lengths))
 
     def _costs(self, rows: npt.NDArray[np.intp]) -> Array:
         squares, sizes = self._products.diagonal(), self._sizes

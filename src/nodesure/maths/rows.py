@@ -1,11 +1,13 @@
 """Work on a tall matrix, a bounded number of rows at a time."""
 
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 import numpy.typing as npt
 import torch
 from torch import Tensor
+from torch.nn.functional import normalize
 
 Floats = npt.NDArray[np.float32]
 Integers = npt.NDArray[np.int64]
@@ -38,7 +40,13 @@ def by_chunks(
 
 def unit_rows(matrix: Tensor) -> Tensor:
     """Each row at length 1. A zero row stays zero."""
-    return matrix / matrix.norm(dim=-1, keepdim=True).clamp_min(1e-20)
+    return normalize(matrix, dim=-1, eps=1e-20)
+
+
+def is_filled(matrix: Tensor) -> Tensor:
+    """Whether each row holds anything but zeros. `any` is many times slower on floats."""
+    filled: Tensor = torch.linalg.vector_norm(matrix, dim=1) > 0
+    return filled
 
 
 def sums_by_group(values: Tensor, groups: Tensor, n_groups: int) -> Tensor:
@@ -55,5 +63,5 @@ def as_tensor(array: npt.NDArray[np.generic], like: Tensor) -> Tensor:
     return torch.tensor(array, device=like.device)
 
 
-def as_array(tensor: Tensor) -> npt.NDArray:  # type: ignore[type-arg]
+def as_array(tensor: Tensor) -> npt.NDArray[Any]:
     return tensor.detach().cpu().contiguous().numpy()

@@ -24,7 +24,7 @@ class Shard:
     ) -> None:
         self.device, self.ranks = device, ranks or Ranks()
         self.n_nodes: int = adjacency.shape[0]
-        self.span = self.ranks.spans(self.n_nodes)[self.ranks.rank]
+        self.span: slice = self.ranks.spans(self.n_nodes)[self.ranks.rank]
         self.n_local: int = self.span.stop - self.span.start
         # The mean edge weighs 1, so that the unit of the weights never matters.
         rows = adjacency if self.ranks.size == 1 else adjacency[self.span]
@@ -44,6 +44,10 @@ class Shard:
             rows = rows + self_loop * loops
         weights = rows.data * scales[rows.indices] * scales[self.span].repeat(np.diff(rows.indptr))
         return Propagator(self, sp.csr_array((weights, rows.indices, rows.indptr), rows.shape))
+
+    @cached_property
+    def convolution(self) -> "Propagator":
+        return self.scaled(0, self_loop=1)
 
     @cached_property
     def neighbour_sum(self) -> "Propagator":
@@ -82,7 +86,7 @@ class Shard:
 
     def own_neighbours(self, rows: Tensor, coins: Tensor) -> Tensor:
         """A neighbour for each uniform number in `coins`. An isolated node gets itself."""
-        itself = (rows + self.span.start)[:, None].expand_as(coins)
+        itself = rows.add(self.span.start)[:, None].expand_as(coins)
         if self.rows.nnz == 0:
             return itself
         first, end = (self._csr.crow_indices()[at, None].long() for at in (rows, rows + 1))
@@ -130,7 +134,7 @@ class Shard:
         return self.ranks.total(torch.from_numpy(own).to(self.device))
 
     def _owns(self, nodes: Tensor) -> Tensor:
-        return (nodes >= self.span.start) & (nodes < self.span.stop)
+        return nodes.ge(self.span.start) & nodes.lt(self.span.stop)
 
     @cached_property
     def _edge_rows(self) -> Tensor:

@@ -21,7 +21,8 @@ def fit_softmax(inputs: Tensor, targets: Tensor, subsets: Tensor, ridge: float) 
         errors = (rotated @ ahead).unflatten(1, shape).softmax(dim=2) - targets[:, None]
         gradient = rotated.T @ (errors * subsets.T[..., None]).flatten(1) + ridge * ahead
         weights = ahead - rates * gradient
-    return (axes @ weights).unflatten(1, shape).transpose(0, 1).contiguous()
+    unrotated: Tensor = (axes @ weights).unflatten(1, shape)
+    return unrotated.transpose(0, 1).contiguous()
 
 
 def fit_blend(scores: Tensor, classes: Tensor, prior: Tensor, strength: float) -> Tensor:

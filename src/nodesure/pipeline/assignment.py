@@ -5,7 +5,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from nodesure.maths.rows import by_chunks, chunks, picked
+from nodesure.config import Settings
+from nodesure.maths.rows import by_chunks, chunks
 from nodesure.pipeline.clustering import Clustering, Nodes, starting_groups
 from nodesure.pipeline.mixture import Posterior
 from nodesure.pipeline.teachers import Draw
@@ -34,35 +35,37 @@ def likeliest(probabilities: Tensor) -> tuple[Tensor, Tensor]:
 
 
 def assign(
-    clustering: Clustering, nodes: Nodes, generator: torch.Generator, keep_all: bool
+    clustering: Clustering, nodes: Nodes, generator: torch.Generator, settings: Settings
 ) -> Assignment:
-    """With `keep_all`, a cluster that the teachers would empty keeps its nodes, as unsure ones."""
+    """If the number was given, a cluster that the teachers would empty keeps its nodes."""
     shard, latent, count = nodes.shard, nodes.latent, clustering.n_clusters
-    teachers, groups = clustering.teachers(nodes), starting_groups(nodes, clustering.components)
-    draws = [Draw.of(shard, groups, count)]
+    draws = [Draw.of(shard, starting_groups(nodes, clustering.components), count)]
+    teachers = clustering.teachers(nodes, draws[0])
     if nodes.given is None:
         draws = teachers.draws(draws[0], shard.own_generator(generator))
 
     posterior, misfit = Posterior(clustering.components, latent), clustering.blocks.misfit
-    start, parts = groups[shard.span], []
-    for rows in chunks(shard.n_local, 2 * count, shard.device):
-        # Where the block model misfits it is too sure, and the tempered mixture has a say.
-        tempered = posterior.log_probabilities(latent[rows]).exp_()
-        blend = teachers.marginals(rows, draws).add_(tempered, alpha=misfit).div_(1 + misfit)
-        parts.append(
-            (*likeliest(blend), picked(blend, start[rows]), posterior.closeness(latent[rows]))
-        )
-    probabilities, candidates, at_start, closeness = map(torch.cat, zip(*parts, strict=True))
+    options, blend = teachers.options, teachers.marginals(draws)
+    closeness = latent.new_empty(shard.n_local)
+    for rows in chunks(shard.n_local, count, shard.device):
+        closeness[rows] = posterior.closeness(latent[rows])
+        if misfit:  # the block model is then too sure, and the tempered mixture has a say
+            tempered = posterior.log_probabilities(latent[rows]).gather(1, options[rows]).exp_()
+            blend[rows].add_(tempered, alpha=misfit).div_(1 + misfit)
+    probabilities, places = likeliest(blend)
+    candidates, start = options.gather(1, places), options[:, 0]
 
     if nodes.given is not None:
         stay = nodes.given[shard.span] >= 0
     else:
-        stay = _lost(nodes, start, candidates[:, 0], count)[start] & keep_all
+        stay = _lost(nodes, start, candidates[:, 0], count)[start] & (settings.clusters is not None)
     clusters = torch.where(stay, start, candidates[:, 0])
     assert clustering.ensemble is not None
     agreement = clustering.ensemble.agreement(latent, clusters)
-    confidence = torch.where(stay, at_start, probabilities[:, 0])
-    confidence *= agreement.clamp_min(1e-3) ** (misfit / 2)
+    confidence = torch.where(stay, blend[:, 0], probabilities[:, 0])
+    confidence *= agreement.clamp_min(1e-3) ** (settings.recipe.agreement_power * misfit)
+    # Where the block model fits, its own posterior says how often another fit would agree.
+    agreement = torch.lerp(confidence, agreement, misfit)
     conflicted = _conflicted(clustering, nodes, clusters)
     return Assignment(
         clusters,

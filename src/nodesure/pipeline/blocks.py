@@ -11,7 +11,7 @@ from nodesure.maths.rows import Floats, as_array, as_tensor, by_chunks, picked, 
 from nodesure.maths.shard import Shard
 
 # Dispersion within the first is sampling noise; at the second the model plainly misfits.
-DISPERSION_RANGE = (0.03, 0.08)
+DISPERSION_RANGE = (0.03, 0.05)
 # So does it where triangles close more often than it expects, by this factor and this share.
 TRIANGLE_FACTOR = 1.5
 TRIANGLE_EXCESS = 0.01
@@ -57,9 +57,13 @@ class Blocks:
         observed = (inside[several] - degrees * share).square() / degrees
         excess = (observed - binomial) / (degrees - 1).clamp_min(1)
         sums = total(torch.stack([excess.sum(), binomial.sum()]))
-        arrays = (as_array(each.float()) for each in (sizes / sizes.sum(), volumes / whole, within))
-        dispersion = min(max(float(sums[0] / (sums[1] + 1)), 0.0), 1.0)
-        return cls(*arrays, between=float(between), dispersion=dispersion)
+        return cls(
+            node_shares=as_array((sizes / sizes.sum()).float()),
+            edge_shares=as_array((volumes / whole).float()),
+            within=as_array(within.float()),
+            between=float(between),
+            dispersion=min(max(float(sums[0] / (sums[1] + 1)), 0.0), 1.0),
+        )
 
     @property
     def misfit(self) -> float:
@@ -79,17 +83,22 @@ class Blocks:
         names = ("node_shares", "edge_shares", "within")
         return replace(self, **{name: getattr(self, name)[kept] for name in names})
 
-    def log_likelihoods(self, votes: Tensor, degrees: Tensor, edge_shares: Tensor) -> Tensor:
-        """Of each node's edges under each cluster, given the clusters' present shares of edges.
+    def log_likelihoods(
+        self, votes: Tensor, degrees: Tensor, edge_shares: Tensor, options: Tensor | None = None
+    ) -> Tensor:
+        """Of each node's edges under each cluster, or each of its `options`.
 
-        An edge into a cluster speaks for it, and every edge that a member would have had, against.
-        Measuring votes from the present shares keeps sizes from swinging when all nodes move at once.
+        An edge into a cluster speaks for it; every edge that a member would have had, against.
+        Counting votes from the clusters' present `edge_shares` keeps sizes from swinging when
+        all nodes move at once.
         """
         gains = as_tensor(np.log(self.within / self.between), votes)
-        usual, denser = (
-            as_tensor(each, votes) for each in (self.edge_shares, self.within - self.between)
-        )
-        costs = usual * denser + (edge_shares - usual) * gains
+        usual = as_tensor(self.edge_shares, votes)
+        costs = usual * as_tensor(self.within - self.between, votes) + (edge_shares - usual) * gains
+        if options is not None:
+            gains, costs = (
+                each.expand(len(votes), -1).gather(1, options) for each in (gains, costs)
+            )
         repeats = 1 + (degrees - 1).clamp_min(0) * self.dispersion * self.misfit
         return (votes * gains).addcmul_(degrees[:, None], costs, value=-1).div_(repeats[:, None])
 

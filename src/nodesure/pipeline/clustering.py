@@ -6,10 +6,11 @@ from typing import NamedTuple, Self
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.functional import one_hot
 
 from nodesure.config import Settings
 from nodesure.maths.merging import Merge
-from nodesure.maths.rows import as_tensor, chunks
+from nodesure.maths.rows import as_tensor, is_filled
 from nodesure.maths.shard import Shard
 from nodesure.pipeline import mixture
 from nodesure.pipeline.blocks import Blocks
@@ -19,7 +20,7 @@ from nodesure.pipeline.teachers import Draw, Teachers
 from nodesure.trust.ensemble import Ensemble
 
 SWEEPS_PER_ROUND = 3
-LEAST_ROUNDS = 3
+LEAST_ROUNDS = 2
 EXTRA_ROUNDS = 60  # if every node keeps moving under a block model that fits
 FULL_STEPS = 6  # after which the block model averages its estimates, or their noise would add up
 
@@ -53,7 +54,7 @@ class Clustering:
         fitter = None
         if nodes.own and recipe.use_feature_evidence:
             fitter = EvidenceFitter(*(shard.gather(each, sample.nodes) for each in nodes.own))
-            members = torch.eye(count, device=shard.device)[groups[sample.nodes]]
+            members = one_hot(groups[sample.nodes], count).float()
             clustering = replace(clustering, evidence=fitter.fit(members))
         if not recipe.use_teachers:
             deaf = np.full_like(components.sizes, clustering.blocks.between)
@@ -81,7 +82,7 @@ class Clustering:
         }
         return replace(self, **{name: part and part.only(kept) for name, part in parts.items()})
 
-    def teachers(self, nodes: Nodes) -> Teachers:
+    def teachers(self, nodes: Nodes, start: Draw) -> Teachers:
         posterior, misfit = Posterior(self.components, nodes.latent), self.blocks.misfit
         log_shares = (1 - misfit) * as_tensor(self.blocks.node_shares, nodes.latent).log()
 
@@ -94,7 +95,7 @@ class Clustering:
                 odds += self.evidence.log_likelihoods(*(each[rows] for each in nodes.own))
             return odds
 
-        return Teachers(nodes.shard, self.blocks, student)
+        return Teachers.starting(nodes.shard, self.blocks, student, start)
 
     def _taught(
         self,
@@ -109,17 +110,23 @@ class Clustering:
         draw, own_generator = Draw.of(shard, groups, count), shard.own_generator(generator)
         sweeps, unsettled = 0, 0.0
         while sweeps < SWEEPS_PER_ROUND * (LEAST_ROUNDS + EXTRA_ROUNDS * unsettled):
-            draws = []
+            teachers, draws = fitted.teachers(nodes, draw), []
             for _ in range(SWEEPS_PER_ROUND):
-                draw, inside, moving = fitted.teachers(nodes).sweep(draw, own_generator)
+                draw, inside, moving = teachers.sweep(draw, own_generator)
                 draws.append(draw)
                 sweeps += 1
                 estimate = Blocks.of(shard, draw.groups[shard.span], inside, count)
-                blocks = fitted.blocks.towards(estimate, min(1, FULL_STEPS / sweeps))
-                fitted = replace(fitted, blocks=blocks)
-            members = _memberships(fitted.teachers(nodes), draws, sample.nodes)
+                blocks = teachers.blocks.towards(estimate, min(1, FULL_STEPS / sweeps))
+                teachers = replace(teachers, blocks=blocks)
+            options, marginals = (
+                shard.gather(each, sample.nodes)
+                for each in (teachers.options, teachers.marginals(draws))
+            )
+            members = marginals.new_zeros(len(options), count).scatter_(1, options, marginals)
             components = fitted.components.moved(sample.points, members)
-            fitted = replace(fitted, components=components, evidence=fitter and fitter.fit(members))
+            fitted = type(self)(
+                components, teachers.blocks, fitter.fit(members) if fitter else None
+            )
             unsettled = (1 - fitted.blocks.misfit) * moving
         return fitted, draw.groups.long()
 
@@ -127,7 +134,7 @@ class Clustering:
 def starting_groups(nodes: Nodes, components: Components) -> Tensor:
     """All nodes' clusters by the mixture alone. A node with no signal joins the largest."""
     nearest = components.nearest(nodes.latent)
-    nearest[~nodes.latent.any(dim=1)] = int(components.sizes.argmax())
+    nearest[~is_filled(nodes.latent)] = int(components.sizes.argmax())
     groups = nodes.shard.ranks.joined(nearest, nodes.shard.n_nodes)
     return groups if nodes.given is None else torch.where(nodes.given >= 0, nodes.given, groups)
 
@@ -147,14 +154,3 @@ def _components(
     if nodes.given is not None:
         return mixture.around(shard, nodes.latent, nodes.given, count, sample), []
     return shard.ranks.from_first(mixture.search(sample, count, generator)), []
-
-
-def _memberships(teachers: Teachers, draws: list[Draw], sampled: Tensor) -> Tensor:
-    """The sampled nodes' cluster probabilities."""
-    shard, count = teachers.shard, len(draws[0].edge_shares)
-    members = torch.zeros(len(sampled), count, device=shard.device)
-    own_rows = sampled - shard.span.start
-    for rows in chunks(shard.n_local, count, shard.device):
-        here = (own_rows >= rows.start) & (own_rows < rows.stop)
-        members[here] = teachers.marginals(rows, draws)[own_rows[here] - rows.start]
-    return shard.ranks.total(members)

@@ -9,18 +9,18 @@ from torch import Tensor
 from nodesure.config import Recipe, Settings
 from nodesure.features.inputs import Inputs, Signal
 from nodesure.graph import Graph
-from nodesure.maths.rows import by_chunks, unit_rows
+from nodesure.maths.rows import by_chunks, is_filled, unit_rows
 from nodesure.maths.shard import Shard
 from nodesure.maths.smoothing import smoothed
 from nodesure.pipeline.encoder import Encoder
 from nodesure.pipeline.run import Run
 
 OWN_WIDTH = 256
-SMOOTH_WIDTH = 112
+AROUND_WIDTH = 112
 ENCODED_LATENT = 32
-OWN_SHARE = 0.7
-# Where neighbours' features do not agree, the neighbourhood says little about a node's own kind.
-DISTANT_OWN_SHARE = 4.0
+OWN_SHARE = 0.85
+# Where a wealth of features is not shared by neighbours, they say little about a node's kind.
+UNSHARED_BONUS = 4.0
 FEW_DIRECTIONS = 3
 
 INPUTS, SMOOTHING, TRAINING, SAMPLING = "Inputs", "Smoothing", "Training", "Sampling"
@@ -84,13 +84,18 @@ class Embedder:
             def latent_of(rows: slice) -> Tensor:
                 focused = unit_rows(smooth[rows, : len(signal.focus)] * signal.focus)
                 learned = recipe.encoder_share * unit_rows(encoded.mean[rows, :ENCODED_LATENT])
-                return unit_rows(torch.cat([focused, learned], 1)) * focused.any(1, keepdim=True)
+                return unit_rows(torch.cat([focused, learned], 1)) * is_filled(focused)[:, None]
 
             latent = by_chunks(latent_of, shard.n_local, smooth.shape[1], shard.device)
-        own = (signal.rows if features is None else features)[:, :OWN_WIDTH]
-        is_distant = features is not None and self.inputs.n_agreeing < FEW_DIRECTIONS
-        parts = [(DISTANT_OWN_SHARE if is_distant else OWN_SHARE, own)]
-        parts += [(1.0, smooth[:, :SMOOTH_WIDTH]), (float(recipe.encoder_share > 0), encoded.mean)]
+            own = (signal.rows if features is None else features)[:, :OWN_WIDTH]
+            around = smooth[:, :AROUND_WIDTH]
+            if self.inputs.structure is None and self.inputs.reach:
+                step = shard.convolution
+                around = step @ (step @ own[:, :AROUND_WIDTH])
+        own_share = OWN_SHARE
+        if features is not None and self.inputs.n_agreeing < FEW_DIRECTIONS:
+            own_share += UNSHARED_BONUS * own.shape[1] / OWN_WIDTH
+        parts = [(own_share, own), (1.0, around), (float(recipe.encoder_share > 0), encoded.mean)]
         return Embedded(parts, latent, encoded.spread, encoded.cmds)
 
 
@@ -99,7 +104,7 @@ def _signals(
 ) -> tuple[Signal, Tensor]:
     with run.timed(SMOOTHING):
         signal = inputs.transform(graph, shard, features)
-        return signal, unit_rows(smoothed(shard.scaled(0, self_loop=1), signal.rows, inputs.reach))
+        return signal, unit_rows(smoothed(shard.convolution, signal.rows, inputs.reach))
 
 
 def _narrow(signal: Signal, smooth: Tensor, recipe: Recipe) -> tuple[Tensor, Tensor]:

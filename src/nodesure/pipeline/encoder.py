@@ -1,6 +1,7 @@
 """VGCL on a smoothed signal: a Gaussian embedding and a CMDS for every node."""
 
 import copy
+import math
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -151,13 +152,13 @@ def _inputs(own: Tensor, context: Tensor) -> Tensor:
 
 def _masked(inputs: Tensor, recipe: Recipe, generator: torch.Generator) -> Tensor:
     kept = keep_mask(inputs.shape[1], recipe.column_drop, generator, inputs.device)
-    return inputs * (kept / (1 - recipe.column_drop) ** 0.5)
+    return inputs * (kept / math.sqrt(1 - recipe.column_drop))
 
 
 def _contrastive_loss(
     anchors: Tensor, positives: Tensor, others: Tensor, temperature: float
 ) -> Tensor:
-    """Against fixed negatives, so that a node's score does not depend on which rows it is beside."""
+    """Against fixed negatives, so that a node's score does not depend on the rows beside it."""
     anchors = unit_rows(anchors.float())
     matches = (anchors * unit_rows(positives.float())).sum(dim=1) / temperature
     return ((anchors @ others.T).float().exp_().sum(dim=1) + matches.exp()).log() - matches

@@ -9,10 +9,10 @@ import torch
 from torch import Tensor
 
 from nodesure.graph import Texts
-from nodesure.maths.rows import Floats, as_array, as_tensor
+from nodesure.maths.rows import Floats, as_array, as_tensor, is_filled
 
 FOLDS = 5
-RIDGE = 3.0  # in units of the mean variance
+RIDGE = 2.0  # in units of the mean variance
 MOST_SCALE = 1.5 * (1 + RIDGE)  # a little more than undoes the ridge
 
 
@@ -42,14 +42,14 @@ class Evidence:
         for fold in range(FOLDS):
             rows = (folds == fold).nonzero()[:, 0]
             result[rows] = torch.addmm(offsets[fold], features.index_select(0, rows), weights[fold])
-        return result.mul_(features.any(dim=1, keepdim=True))
+        return result.mul_(is_filled(features)[:, None])
 
 
 class EvidenceFitter:
     """Fits `Evidence` to one sample of nodes, for as many memberships as come."""
 
     def __init__(self, features: Tensor, folds: Tensor) -> None:
-        present = features.any(dim=1)
+        present = is_filled(features)
         self._rows = [(present & (folds == fold)).nonzero()[:, 0] for fold in range(FOLDS)]
         self._parts = [features[rows] for rows in self._rows]
         self._grams = torch.stack([part.T @ part for part in self._parts])

@@ -46,9 +46,11 @@ def with_labels(record: Record, classifier: Classifier, report: dict[str, Any]) 
             "label_set": set_names(members, classes),
         }
     nodes = record.nodes.drop(columns=list(LABEL_COLUMNS), errors="ignore").assign(
-        novelty=unlike_labelled(graph, embeddings, classifier.landmarks),
+        novelty=unlike_labelled(
+            graph, embeddings, record.memberships, classifier.landmarks, known >= 0
+        ),
         **columns,
-        given_label=np.where(known >= 0, classes[known], None),
+        given_label=np.array([*classes, None], dtype=object)[known],
     )
     tallies = (
         nodes.groupby(["cluster", "given_label"]).size().sort_values(ascending=False, kind="stable")
@@ -66,7 +68,7 @@ def with_labels(record: Record, classifier: Classifier, report: dict[str, Any]) 
 
 
 def _unit(record: Record) -> Floats:
-    """The default's rows have length 1 already; a paper's are centred by no one and unscaled."""
+    """The default's rows have length 1 already, and are too large to copy for nothing."""
     if record.summary["settings"]["method"] == "auto":
         return record.embeddings
     return unit_rows(torch.tensor(record.embeddings)).numpy()
@@ -76,8 +78,8 @@ def _warnings(classifier: Classifier, held_out: HeldOut, report: dict[str, Any])
     classes, needed = classifier.classes, labels_needed(classifier.coverage)
     if len(classes) == 1:
         return [
-            f"All labels are {quoted(classes[0])}, so no class is predicted; the nodes of lowest "
-            "novelty are those most like them. Label a few other nodes to get predictions."
+            f"All labels are {quoted(classes[0])}, so no class is predicted; the nodes of "
+            "lowest novelty are most like them. Label a few other nodes to get predictions."
         ]
     warnings = []
     if len(held_out.rows) < needed:
@@ -91,7 +93,8 @@ def _warnings(classifier: Classifier, held_out: HeldOut, report: dict[str, Any])
             "predicted and covered less often than the others."
         )
     if report["n_suspect"]:
+        first = quoted(report["suspect"][0]["id"])
         warnings.append(
-            f"{counted(report['n_suspect'], 'given label')} may be wrong; summary.json lists them."
+            f"{counted(report['n_suspect'], 'given label')} may be wrong, such as that of {first}."
         )
     return warnings

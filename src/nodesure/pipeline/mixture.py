@@ -12,7 +12,7 @@ from nodesure.maths import kmeans
 from nodesure.maths.kmeans import Centres
 from nodesure.maths.merging import Agglomeration, Merge, Rule
 from nodesure.maths.mixture import Mixture, log_responsibilities
-from nodesure.maths.rows import Floats, as_array, as_tensor, unit_rows
+from nodesure.maths.rows import Floats, as_array, as_tensor, is_filled, unit_rows
 from nodesure.maths.shard import Shard
 
 SAMPLE_SIZE = 20_000
@@ -21,6 +21,7 @@ MOST_MICRO = 2048
 MOST_STARTS = 96
 MOST_FINALISTS = 6
 BASE_PRECISION = 4.0
+SIZE_POWER = 0.7  # the mixing weights are tempered too, or small clusters would never be sure
 
 
 class Sample(NamedTuple):
@@ -35,7 +36,7 @@ class Sample(NamedTuple):
         cls, shard: Shard, latent: Tensor, n_clusters: int | None, generator: torch.Generator
     ) -> "Sample":
         size = max(SAMPLE_SIZE, 40 * (n_clusters or 0))
-        nodes = shard.sample(size, generator, eligible=latent.any(dim=1))
+        nodes = shard.sample(size, generator, eligible=is_filled(latent))
         if len(nodes) < (n_clusters or 1):
             nodes = shard.sample(size, generator)
         points = shard.gather(latent, nodes)
@@ -85,8 +86,9 @@ class Posterior:
         shares = (sizes + 1e-3) / (sizes + 1e-3).sum()
         self._origin = shares @ means
         self._directions = unit_rows(means - self._origin)
+        log_weights = (SIZE_POWER * shares.log()).log_softmax(dim=0)
         variance = 1 / (BASE_PRECISION + math.log(len(means)))
-        self._mixture = Mixture(shares.log(), self._directions, torch.full_like(means, variance))
+        self._mixture = Mixture(log_weights, self._directions, torch.full_like(means, variance))
 
     def log_probabilities(self, latent: Tensor) -> Tensor:
         """A node of which nothing is known has a zero row, and gets the mixing weights."""
@@ -97,7 +99,7 @@ class Posterior:
         return (self._centred(latent) @ self._directions.T).amax(dim=1)
 
     def _centred(self, latent: Tensor) -> Tensor:
-        return unit_rows(latent - self._origin) * latent.any(dim=1, keepdim=True)
+        return unit_rows(latent - self._origin) * is_filled(latent)[:, None]
 
 
 def search(sample: Sample, n_clusters: int, generator: torch.Generator) -> Components:
@@ -106,7 +108,9 @@ def search(sample: Sample, n_clusters: int, generator: torch.Generator) -> Compo
     n_clusters = min(n_clusters, len(micro.means))
     n_starts = max(1, min(MOST_STARTS, 2**21 // (n_clusters * len(micro.means))))
     random = kmeans.seeded(micro, n_clusters, n_starts, generator)
-    ward = _merged(micro, Agglomeration(*map(as_array, micro)).run(n_clusters))
+    ward = _merged(
+        micro, Agglomeration(as_array(micro.means), as_array(micro.sizes)).run(n_clusters)
+    )
     starts = Centres(
         *(torch.cat([many, one[None]]) for many, one in zip(random, ward, strict=True))
     )
@@ -126,14 +130,18 @@ def around(shard: Shard, latent: Tensor, given: Tensor, count: int, sample: Samp
 def choose(
     shard: Shard, latent: Tensor, sample: Sample, similarity: float, min_size: int
 ) -> tuple[Components, list[Merge]]:
-    """Merge micro-clusters for as long as two are alike; what is left sets the number."""
-    components, merges = replace(Components.of(sample.micro, sample), prior=0.0), []
+    """Merge micro-clusters for as long as two are alike; what is left sets the number.
+
+    The merges end with the likest pair that was refused, if two clusters are left.
+    """
+    components = replace(Components.of(sample.micro, sample), prior=0.0)
+    merges: list[Merge] = []
     while True:
         groups = shard.ranks.joined(components.nearest(latent), shard.n_nodes)
-        merged, steps = _merge_alike(shard, latent, groups, components, similarity, min_size)
-        if merges and not steps:
-            return components, merges
-        merges += steps or [Merge(len(merged.means), 1.0)]
+        merged, done = _merge_alike(shard, latent, groups, components, similarity, min_size)
+        if not done.merges:
+            return components, merges + done.refused()
+        merges += done.merges
         components = shard.ranks.from_first(_polished(sample, Centres(*(p[None] for p in merged))))
 
 
@@ -144,14 +152,14 @@ def _merge_alike(
     components: Components,
     similarity: float,
     min_size: int,
-) -> tuple[Centres, list[Merge]]:
+) -> tuple[Centres, Agglomeration]:
     count = len(components.means)
-    known = shard.ranks.joined(latent.any(dim=1).long(), shard.n_nodes).bool()
+    known = shard.ranks.joined(is_filled(latent).long(), shard.n_nodes).bool()
     sizes = torch.bincount(groups[known], minlength=count) + 1e-3
     centres = Centres(as_tensor(components.means, latent), sizes)
     rule = Rule(similarity, as_array(shard.links(groups, count)).astype(np.float64), min_size)
-    agglomeration = Agglomeration(*map(as_array, centres), rule)
-    return _merged(centres, agglomeration.run()), agglomeration.merges
+    agglomeration = Agglomeration(components.means, as_array(sizes), rule)
+    return _merged(centres, agglomeration.run()), agglomeration
 
 
 def _merged(centres: Centres, groups: np.ndarray) -> Centres:

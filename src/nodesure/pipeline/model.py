@@ -17,9 +17,10 @@ from nodesure.maths.rows import Integers, as_array, chunks
 from nodesure.maths.shard import Shard
 from nodesure.pipeline import methods, numbering, tables
 from nodesure.pipeline.assignment import Assignment
+from nodesure.pipeline.job import FEATURES, Findings, Job
 from nodesure.pipeline.labelling import fit_classifier, with_labels
 from nodesure.pipeline.memory import check_memory, expected_bytes
-from nodesure.pipeline.methods import Findings, Job, Method
+from nodesure.pipeline.methods import Method
 from nodesure.pipeline.run import Run
 from nodesure.pipeline.summary import summarise
 from nodesure.presets import VGECLE_METHODS
@@ -61,7 +62,7 @@ def fit(
         settings = replace(settings, clusters=len(names))
     _check(graph, settings, run)
     before = None if earlier is None else numbering.earlier_clusters(graph.ids, earlier)
-    with run.timed(methods.FEATURES):
+    with run.timed(FEATURES):
         encoder = None if settings.method in VGECLE_METHODS else ColumnEncoder.fit(graph)
     job = _job(graph, encoder, settings, run)
     if job.columns is None and not graph.n_edges:
@@ -155,7 +156,7 @@ def _job(graph: Graph, encoder: ColumnEncoder | None, settings: Settings, run: R
     check_memory(
         expected_bytes(graph.n_nodes, graph.n_edges, matrix, settings, run.ranks.size), run
     )
-    with run.timed(methods.FEATURES):
+    with run.timed(FEATURES):
         columns: EncodedColumns | None = encoder.transform(graph) if encoder else None
         return Job(graph, columns, Shard(graph.adjacency, run.device, run.ranks), settings, run)
 

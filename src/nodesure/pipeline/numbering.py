@@ -13,7 +13,7 @@ NOTABLE_SHARE = 0.2  # of a cluster: a smaller piece of it is drift, not a split
 
 
 def by_size(clusters: Integers, count: int) -> Integers:
-    """Each component's number. Of two equally large ones, that with the earlier node comes first."""
+    """Each component's number. Of two equally large, that with the earlier node is first."""
     first_node = np.full(count, len(clusters))
     np.minimum.at(first_node, clusters, np.arange(len(clusters)))
     return np.argsort(np.lexsort((first_node, -np.bincount(clusters, minlength=count))))
@@ -44,7 +44,7 @@ def matching(
     fresh = fresh[np.argsort(by_size(clusters, count)[fresh])]
     numbers[fresh] = next_number + np.arange(len(fresh))
 
-    # A new cluster may be a small piece of an old one, and an old cluster a small part of a new one.
+    # A new cluster may be a small piece of an old one, and the other way round.
     of_old, of_new = (
         overlap / overlap.sum(axis=axis, keepdims=True).clip(min=1) for axis in (0, 1)
     )

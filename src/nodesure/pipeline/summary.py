@@ -11,10 +11,11 @@ import pandas as pd
 from nodesure.features.columns import ColumnEncoder, describe_columns
 from nodesure.io.wording import counted, listed
 from nodesure.pipeline.clustering import merge_similarity
-from nodesure.pipeline.methods import Findings, Job, Method
+from nodesure.pipeline.job import Findings, Job
+from nodesure.pipeline.methods import Method
 from nodesure.record import REVIEW, SURE, UNKNOWN
 
-UNSTABLE = 0.6
+UNSTABLE = 0.5
 LAST_MERGES = 40
 MOST_LISTED_COLUMNS = 200
 
@@ -104,7 +105,8 @@ def _warnings(job: Job, findings: Findings, clusters: pd.DataFrame) -> list[str]
     shaky = clusters["cluster"][(clusters["stability"] < UNSTABLE) & (clusters["size"] > 0)]
     if len(shaky):
         warnings.append(
-            f"{counted(len(shaky), 'cluster')} would come out differently in another fit: "
+            f"Stability is below {UNSTABLE} for {counted(len(shaky), 'cluster')}, which the data "
+            "could as well split or join otherwise: "
             f"{listed([str(name) for name in shaky])}."
         )
     return warnings

@@ -7,7 +7,7 @@ import scipy.sparse as sp
 from nodesure.features.columns import EncodedColumns
 from nodesure.graph import Graph
 from nodesure.maths.rows import Integers, as_array
-from nodesure.pipeline.methods import Findings
+from nodesure.pipeline.job import Findings
 from nodesure.record import SURE
 from nodesure.trust.status import Signs, verdicts
 
@@ -24,7 +24,9 @@ def node_table(graph: Graph, findings: Findings, names: np.ndarray) -> pd.DataFr
     )
     rivals = np.where(candidates == clusters[:, None], 0, probabilities)
     runner_up = pd.Series(names[candidates[np.arange(len(rivals)), rivals.argmax(axis=1)]])
-    runner_up = runner_up.convert_dtypes(convert_string=False).where(rivals.any(axis=1))
+    runner_up = runner_up.astype(object if names.dtype == object else "Int64").where(
+        rivals.any(axis=1), None
+    )
     blank = as_array(findings.blank)
     if len(names) == 1 and not findings.has_structure:
         confidence = np.zeros_like(confidence)
@@ -68,7 +70,8 @@ def cluster_table(
     sizes = np.bincount(clusters, minlength=count)
 
     def mean_of(values: np.ndarray) -> np.ndarray:
-        return (np.bincount(clusters, values, minlength=count) / sizes.clip(min=1)).round(4)
+        means: np.ndarray = np.bincount(clusters, values, minlength=count) / sizes.clip(min=1)
+        return means.round(4)
 
     typicality = as_array(findings.assignment.closeness) * nodes["confidence"].to_numpy()
     order = np.lexsort((-typicality, clusters))

@@ -6,15 +6,16 @@ which is what makes the result calibrated.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import torch
 from torch import Tensor
 
-from nodesure.maths.rows import chunks, picked, sums_by_group
+from nodesure.maths.rows import by_chunks, chunks, picked, sums_by_group
 from nodesure.maths.shard import Shard
 from nodesure.pipeline.blocks import Blocks
 
+MOST_OPTIONS = 16
 LEAST_BURN_IN = 3
 LEAST_DRAWS = 4
 # A chain in which every node moves at every sweep gets this many more of each.
@@ -40,9 +41,28 @@ class Sweep(NamedTuple):
 
 @dataclass(frozen=True)
 class Teachers:
+    """Each node chooses among a few options, so a sweep costs little more for many clusters."""
+
     shard: Shard
     blocks: Blocks
-    student: Callable[[slice], Tensor]  # some rows' log odds before they hear anyone
+    options: Tensor  # (local nodes, few): clusters, the first being the one that it starts in
+    odds: Tensor  # the node's own log odds for each, before it hears anyone
+
+    @classmethod
+    def starting(
+        cls, shard: Shard, blocks: Blocks, student: Callable[[slice], Tensor], start: Draw
+    ) -> Self:
+        """`student` gives some rows' own log odds for every cluster."""
+        count, own = len(start.edge_shares), start.groups[shard.span].long()
+        options = own.new_empty(shard.n_local, min(count, MOST_OPTIONS))
+        odds = shard.degrees.new_empty(options.shape)
+        for rows in chunks(shard.n_local, count, shard.device):
+            everything, votes = student(rows), shard.votes(rows, start.groups, count)
+            heard = blocks.log_likelihoods(votes, shard.degrees[rows], start.edge_shares)
+            heard.add_(everything).scatter_(1, own[rows, None], torch.inf)
+            options[rows] = heard.topk(options.shape[1], dim=1).indices
+            odds[rows] = everything.gather(1, options[rows])
+        return cls(shard, blocks, options, odds)
 
     def sweep(self, last: Draw, generator: torch.Generator) -> Sweep:
         """Draw every node's cluster anew, given its neighbours' last ones."""
@@ -50,10 +70,10 @@ class Teachers:
         coins = torch.rand(shard.n_local, generator=generator).to(shard.device)
         drawn, inside = torch.empty_like(coins, dtype=torch.long), torch.empty_like(coins)
         for rows in chunks(shard.n_local, count, shard.device):
-            probabilities, votes = self._heard(rows, self.student(rows), last)
-            below = probabilities.cumsum_(dim=1) < coins[rows, None]
-            drawn[rows] = below.sum(dim=1).clamp_max_(count - 1)
-            inside[rows] = picked(votes, drawn[rows])
+            probabilities, votes = self._heard(rows, last)
+            below = probabilities.cumsum_(dim=1)[:, :-1] < coins[rows, None]
+            choice = below.sum(dim=1)
+            drawn[rows], inside[rows] = picked(self.options[rows], choice), picked(votes, choice)
         draw = Draw.of(shard, shard.ranks.joined(drawn, shard.n_nodes), count)
         return Sweep(draw, inside, float((draw.groups != last.groups).sum()) / shard.n_nodes)
 
@@ -67,15 +87,19 @@ class Teachers:
             draws.append(self.sweep(draws[-1], generator).draw)
         return draws
 
-    def marginals(self, rows: slice, draws: Sequence[Draw]) -> Tensor:
-        """The rows' cluster probabilities, averaged over draws of their neighbours' clusters."""
-        student = self.student(rows)
-        total = torch.zeros_like(student)
-        for draw in draws:
-            total += self._heard(rows, student, draw)[0]
-        return total / len(draws)
+    def marginals(self, draws: Sequence[Draw]) -> Tensor:
+        """Each option's probability, averaged over draws of the neighbours' clusters."""
 
-    def _heard(self, rows: slice, student: Tensor, draw: Draw) -> tuple[Tensor, Tensor]:
-        votes = self.shard.votes(rows, draw.groups, len(draw.edge_shares))
-        lesson = self.blocks.log_likelihoods(votes, self.shard.degrees[rows], draw.edge_shares)
-        return lesson.add_(student).softmax(dim=1), votes
+        def mean(rows: slice) -> Tensor:
+            total = torch.zeros_like(self.odds[rows])
+            for draw in draws:
+                total += self._heard(rows, draw)[0]
+            return total / len(draws)
+
+        return by_chunks(mean, self.shard.n_local, len(self.blocks.within), self.shard.device)
+
+    def _heard(self, rows: slice, draw: Draw) -> tuple[Tensor, Tensor]:
+        options, degrees = self.options[rows], self.shard.degrees[rows]
+        votes = self.shard.votes(rows, draw.groups, len(draw.edge_shares)).gather(1, options)
+        lesson = self.blocks.log_likelihoods(votes, degrees, draw.edge_shares, options)
+        return lesson.add_(self.odds[rows]).softmax(dim=1), votes

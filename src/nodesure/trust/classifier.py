@@ -155,7 +155,7 @@ def _in_turns(known: Integers, generator: torch.Generator) -> Integers:
     rows = np.flatnonzero(known >= 0)
     rows = rows[torch.randperm(len(rows), generator=generator).numpy()]
     turns = pd.Series(known[rows]).groupby(known[rows]).cumcount().to_numpy()
-    return rows[np.argsort(turns, kind="stable")]
+    return np.asarray(rows[np.argsort(turns, kind="stable")])
 
 
 def _likeness(points: Tensor, landmarks: Tensor) -> Tensor:

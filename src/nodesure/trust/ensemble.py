@@ -13,7 +13,8 @@ from nodesure.maths.kmeans import Centres
 from nodesure.maths.rows import Floats, as_array, as_tensor
 from nodesure.maths.views import keep_mask
 
-COLUMN_DROP = 0.3
+COLUMN_DROP = 0.2
+MOST_STARTS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,8 +39,9 @@ class Ensemble:
         for _ in range(n_members):
             kept = keep_mask(points.shape[1], COLUMN_DROP, generator, points.device)
             view = Centres(micro.means * kept, micro.sizes)
-            found = kmeans.refined(view, kmeans.seeded(view, count, 1, generator), 10, prior)[0]
-            members.append(Centres(found.means[0], found.sizes[0]))
+            starts = kmeans.seeded(view, count, max(1, min(MOST_STARTS, 256 // count)), generator)
+            found, fits = kmeans.refined(view, starts, 10, prior)
+            members.append(Centres(*(part[fits.argmax()] for part in found)))
             cells = kmeans.nearest(points, members[-1], prior) * n_groups + groups
             both = torch.bincount(cells, minlength=count * n_groups).view(count, n_groups)
             either = both.sum(dim=1, keepdim=True) + both.sum(dim=0) - both

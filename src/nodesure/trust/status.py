@@ -34,7 +34,7 @@ def verdicts(
     """Each node's status and reason. The first rule that holds decides."""
     is_alone = len(pd.unique(clusters)) == 1
     doubted = signs.confidence < SURE_CONFIDENCE
-    rules = [
+    rules: list[tuple[Mask | bool, str, str]] = [
         (signs.blank, UNKNOWN, "too few edges"),
         (is_alone and not has_structure, UNKNOWN, "no cluster structure found"),
         (not has_structure, REVIEW, "the edges show no cluster structure"),
@@ -45,7 +45,7 @@ def verdicts(
         (
             (signs.agreement < UNSTABLE) & (signs.rival < SERIOUS_RIVAL),
             REVIEW,
-            "its cluster changes between fits",
+            "its cluster is unstable",
         ),
         (pd.isna(runners_up), REVIEW, "unlike any cluster"),
     ]

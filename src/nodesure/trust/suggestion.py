@@ -18,7 +18,7 @@ def worth_labelling(
 
     def sampled(mask: np.ndarray, size: int) -> Integers:
         rows = np.flatnonzero(mask)
-        return rows[torch.randperm(len(rows), generator=generator)[:size].numpy()]
+        return rows.take(torch.randperm(len(rows), generator=generator)[:size].numpy())
 
     candidates, known = (
         sampled(~labelled, max(MOST_CANDIDATES, count)),

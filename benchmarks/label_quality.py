@@ -1,0 +1,98 @@
+"""What a few labels give: classes, their confidence, sets, novelty and suggestions."""
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
+
+from benchmarks.measures import SPLITS, calibration_error, dataset, default_fit, risk_area
+from benchmarks.tables import kept
+from nodesure.reproduce.scoring import split_nodes
+from nodesure.trust.conformal import least_probability
+
+COVERAGE = 0.9
+
+
+def classified(name, rows):
+    result, labels = default_fit(name), dataset(name)[1]
+    return result.classify(dict(zip(result.graph.ids[rows], map(str, labels[rows]), strict=True)))
+
+
+def chosen_rows(labels, regime, seed):
+    """The labelled nodes and the test nodes."""
+    train, validation, test = split_nodes(labels, seed)
+    pool = np.concatenate([train, validation])
+    if regime == "a fifth":
+        return pool, test
+    if regime != "100:1":
+        per_class = int(regime.split()[0])
+        return np.concatenate(
+            [pool[labels[pool] == each][:per_class] for each in set(labels[pool])]
+        ), test
+    # The smallest class is thinned to a hundredth of the largest, among labels and tests alike.
+    sizes = np.bincount(labels[labels >= 0])
+    rare, share = sizes.argmin(), min(sizes.max() / sizes.min() / 100, 1)
+
+    def thinned(rows):
+        members = rows[labels[rows] == rare]
+        return np.setdiff1d(rows, members[max(1, round(share * len(members))) :])
+
+    return thinned(pool), thinned(test)
+
+
+def split_conformal_size(embeddings, labels, seed):
+    """The plain method: a linear model on the training nodes, cut on the validation nodes."""
+    train, validation, test = split_nodes(labels, seed)
+    model = LogisticRegression(C=16, max_iter=500).fit(embeddings[train], labels[train])
+    probabilities = np.zeros((len(labels), labels.max() + 1))
+    probabilities[:, model.classes_] = model.predict_proba(embeddings)
+    cut = least_probability(probabilities[validation, labels[validation]], COVERAGE)
+    return (probabilities[test] >= cut).sum(axis=1).mean()
+
+
+@kept()
+def label_figures(name, regime, splits=SPLITS):
+    labels, runs = dataset(name)[1], []
+    for seed in range(splits):
+        given, test = chosen_rows(labels, regime, seed)
+        nodes, truth = classified(name, given).nodes.iloc[test], labels[test].astype(str)
+        right, confidence = nodes["label"].to_numpy() == truth, nodes["label_confidence"].to_numpy()
+        sets = [text.split("|") if text else [] for text in nodes["label_set"]]
+        figures = {
+            "accuracy": 100 * right.mean(),
+            "aurc": risk_area(right, confidence),
+            "ece": calibration_error(right, confidence),
+            "coverage": 100 * np.mean([own in each for own, each in zip(truth, sets, strict=True)]),
+            "size": np.mean([len(each) for each in sets]),
+        }
+        if regime == "a fifth":
+            figures["plain_size"] = split_conformal_size(default_fit(name).embeddings, labels, seed)
+        runs.append(figures)
+    return {key: np.mean([run[key] for run in runs]) for key in runs[0]}
+
+
+@kept()
+def novelty_area():
+    """Cora, with a fifth of classes 4 to 6 labelled: finding classes 0 to 2."""
+    labels, areas = dataset("cora")[1], []
+    for seed in range(SPLITS):
+        given, test = chosen_rows(labels, "a fifth", seed)
+        novelty = classified("cora", given[labels[given] >= 4]).nodes["novelty"].to_numpy()
+        test = test[labels[test] != 3]
+        areas.append(roc_auc_score(labels[test] <= 2, novelty[test]))
+    return 100 * np.mean(areas)
+
+
+@kept()
+def suggestion_gain(name, count=40, repeats=5):
+    """Accuracy after two labels a class and `count` more, suggested or drawn at random."""
+    labels, accuracies = dataset(name)[1], []
+    for seed in range(repeats):
+        given, test = chosen_rows(labels, "2 a class", seed)
+        suggested = classified(name, given).suggest(count).index.to_numpy()
+        pair = []
+        for more in (suggested[labels[suggested] >= 0], test[:count]):
+            rest = np.setdiff1d(test, more)
+            predicted = classified(name, np.concatenate([given, more])).nodes["label"].to_numpy()
+            pair.append(100 * np.mean(predicted[rest] == labels[rest].astype(str)))
+        accuracies.append(pair)
+    return np.mean(accuracies, axis=0)

@@ -1,0 +1,240 @@
+"""Every quality figure in docs/, beside its target and its peers.
+
+    python -m benchmarks.quality [PART ...]
+
+Figures are kept in benchmarks/.results, so an interrupted run resumes.
+"""
+
+import argparse
+from itertools import combinations
+
+import numpy as np
+from sklearn.metrics import adjusted_rand_score, roc_auc_score
+
+import nodesure
+from benchmarks import label_quality
+from benchmarks.measures import (
+    SPLITS,
+    VARIANTS,
+    baseline,
+    calibration_error,
+    dataset,
+    features_alone,
+    leiden,
+    ns4gc,
+    ours,
+)
+from benchmarks.planted import planted
+from benchmarks.tables import kept, print_table
+from nodesure.reproduce.scoring import rightly_clustered
+
+# Probe accuracy, ACC and NMI.
+TARGETS = {
+    "cora": (86.0, 76, 60.5),
+    "citeseer": (74.5, 71.5, 46),
+    "pubmed": (87.5, 72, 35),
+    "amazon_photo": (95.0, 81, 74),
+    "amazon_computers": (91.2, 58, 58),
+    "coauthor_cs": (95.0, 78, 82),
+    "blogcatalog": (93.5, 90, 78),
+    "flickr": (88.0, 85, 72),
+}
+OTHERS = ("wiki", "actor", "texas", "digits", "email_eu_core", "football", "airports_usa")
+EDGES_ALONE = (
+    "cora",
+    "pubmed",
+    "amazon_photo",
+    "blogcatalog",
+    "flickr",
+    "email_eu_core",
+    "football",
+)
+NS4GC_GRAPHS = ("cora", "citeseer", "amazon_photo")  # it takes hours on the others
+SEEDS = (0, 1, 2)
+
+
+def mean_of(runs, key):
+    return float(np.mean([run[key] for run in runs]))
+
+
+def seeds_of(name):
+    return [ours(name, seed, SPLITS) for seed in SEEDS]
+
+
+def triple(runs):
+    return " / ".join(f"{mean_of(runs, key):.1f}" for key in ("probe", "acc", "nmi"))
+
+
+def with_mean(rows):
+    rows = list(rows)
+    return [*rows, ["mean", *(float(each) for each in np.mean([row[1:] for row in rows], axis=0))]]
+
+
+def defaults():
+    def row(name):
+        runs = seeds_of(name)
+        pairs = combinations((run["clusters"] for run in runs), 2)
+        agreement = np.mean([adjusted_rand_score(*pair) for pair in pairs])
+        target = " / ".join(map(str, TARGETS.get(name, ())))
+        return (
+            name,
+            triple(runs),
+            target,
+            triple([baseline(name)]),
+            leiden(name)["nmi"],
+            f"{agreement:.2f}",
+        )
+
+    header = ("Graph", "nodesure", "Target", "Baseline", "Leiden NMI", "Seeds' ARI")
+    print_table("Probe / ACC / NMI", header, map(row, (*TARGETS, *OTHERS)))
+    rows = (
+        (name, mean_of(seeds_of(name), "probe"), features_alone(name)["probe"])
+        for name in ("actor", "texas")
+    )
+    print_table("Probe where neighbours differ", ("Graph", "nodesure", "Features alone"), rows)
+
+
+def peer():
+    rows = (
+        (
+            name,
+            *(
+                mean_of(runs, key)
+                for runs in (seeds_of(name), [ns4gc(name)])
+                for key in ("acc", "nmi")
+            ),
+        )
+        for name in NS4GC_GRAPHS
+    )
+    print_table("Beside NS4GC", ("Graph", "ACC", "NMI", "NS4GC ACC", "NS4GC NMI"), rows)
+
+
+def edges():
+    def row(name):
+        runs = [ours(name, seed, 0, False) for seed in SEEDS]
+        chosen = ours(name, 0, 0, False, False)
+        rivals = (leiden(name)["nmi"], baseline(name, 0, False)["nmi"])
+        return name, mean_of(runs, "nmi"), *rivals, chosen["nmi"], chosen["found"]
+
+    header = ("Graph", "nodesure", "Leiden", "Spectral", "Number not given", "Clusters found")
+    print_table("NMI from edges alone", header, map(row, EDGES_ALONE))
+
+
+@kept()
+def found_in_planted(first, last, count, inside):
+    edges, _, _ = planted(np.linspace(first, last, count).astype(int), inside=inside)
+    return len(nodesure.fit(edges).clusters)
+
+
+def number():
+    def row(name):
+        chosen = ours(name, 0, 0, True, False)
+        nmis = (chosen["nmi"], mean_of(seeds_of(name), "nmi"), leiden(name)["nmi"])
+        return name, dataset(name)[2], chosen["found"], *nmis
+
+    header = ("Graph", "Classes", "Found", "NMI", "NMI when told", "Leiden NMI")
+    print_table("The number of clusters not given", header, with_mean(map(row, TARGETS)))
+    cases = [(100, 100, count, 0.6) for count in (2, 5, 20, 60, 200)]
+    cases += [(100, 3000, 3, 0.6), (100, 1000, 30, 0.6), (100, 300, 200, 0.6), (2000, 2000, 1, 0.0)]
+    rows = ((case[2], f"{case[0]} to {case[1]}", found_in_planted(*case)) for case in cases)
+    print_table("Planted groups", ("Groups", "Sizes", "Found"), rows)
+
+
+@kept()
+def planted_calibration(count, degree, inside, signal):
+    figures = []
+    for seed in SEEDS:
+        edges, features, groups = planted(
+            [4000 // count] * count, degree, inside, signal, seed=seed
+        )
+        nodes = nodesure.fit(edges, features, clusters=count, seed=seed).nodes
+        right = rightly_clustered(groups, nodes["cluster"].to_numpy())
+        figures.append(
+            (100 * right.mean(), calibration_error(right, nodes["confidence"].to_numpy()))
+        )
+    return np.mean(figures, axis=0)
+
+
+@kept()
+def audit_area():
+    graph, labels, count = dataset("cora")
+    areas = []
+    for seed in SEEDS:
+        random = np.random.default_rng(seed)
+        moved = random.permutation(len(labels)) < len(labels) // 20
+        given = np.where(moved, (labels + random.integers(1, count, len(labels))) % count, labels)
+        areas.append(
+            roc_auc_score(~moved, nodesure.audit(graph, given, seed=seed).nodes["confidence"])
+        )
+    return 100 * np.mean(areas)
+
+
+def trust():
+    def row(name):
+        figures = (
+            mean_of(seeds_of(name), key) for key in ("confidence", "cmds", "degree", "neighbours")
+        )
+        kept_sure = (mean_of(seeds_of(name), key) for key in ("sure", "sure_acc", "acc"))
+        return name, *figures, baseline(name)["confidence"], *kept_sure
+
+    header = ("Graph", "Confidence", "CMDS", "Degree", "Neighbours", "k-means margin")
+    print_table(
+        "Error AUROC", (*header, "Sure", "ACC of sure", "ACC"), with_mean(map(row, TARGETS))
+    )
+    cases = [(2, 20, 0.26, None), (2, 20, 0.45, None), (4, 6, 0.5, None), (5, 20, 0.27, None)]
+    cases += [(5, 20, 0.35, None), (10, 20, 0.26, None), (10, 20, 0.4, None), (5, 20, 0.3, 0.0)]
+    cases += [(5, 10, 0.1, 1.5), (5, 10, 0.3, 1.5), (10, 20, 0.2, 1.5), (10, 10, 0.4, 2.5)]
+    rows = ((*map(str, case), *planted_calibration(*case)) for case in cases)
+    header = ("Groups", "Degree", "Inside", "Feature signal", "Accuracy", "Calibration error")
+    print_table("Calibration on planted graphs", header, rows)
+    print(f"\nAudit of Cora with 5% of its classes moved: AUROC {audit_area():.1f}")
+
+
+def labels():
+    def row(name, regime):
+        figures = label_quality.label_figures(name, regime)
+        cells = [
+            name,
+            *(figures[key] for key in ("accuracy", "ece", "coverage")),
+            f"{figures['size']:.3f}",
+        ]
+        if regime == "a fifth":
+            cells += [
+                f"{figures['plain_size']:.3f}",
+                f"{figures['aurc'] / baseline(name)['aurc']:.2f}",
+            ]
+        return cells
+
+    header = ("Accuracy", "Calibration error", "Coverage", "Set size")
+    rows = (row(name, "a fifth") for name in TARGETS)
+    print_table("A fifth labelled", ("Graph", *header, "Split conformal", "AURC ratio"), rows)
+    few = ("cora", "pubmed", "amazon_photo", "flickr")
+    rows = (
+        (regime, *row(name, regime))
+        for regime in ("5 a class", "20 a class", "100:1")
+        for name in few
+    )
+    print_table("Few or unbalanced labels", ("Labels", "Graph", *header), rows)
+    rows = ((name, *label_quality.suggestion_gain(name)) for name in few)
+    print_table("Accuracy after 40 more labels", ("Graph", "Suggested", "Random"), rows)
+    print(f"\nNovelty on Cora: AUROC {label_quality.novelty_area():.1f}")
+
+
+def ablation():
+    def row(variant):
+        runs = [ours(name, 0, 2, True, True, variant) for name in TARGETS]
+        return variant, *(mean_of(runs, key) for key in ("probe", "acc", "nmi", "confidence"))
+
+    header = ("Variant", "Probe", "ACC", "NMI", "Error AUROC")
+    print_table("Ablation: means over the eight graphs", header, map(row, VARIANTS))
+
+
+PARTS = {part.__name__: part for part in (defaults, edges, number, trust, labels, ablation, peer)}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument(
+        "parts", nargs="*", choices=[*PARTS, []], metavar="PART", help=", ".join(PARTS)
+    )
+    for name in parser.parse_args().parts or PARTS:
+        PARTS[name]()

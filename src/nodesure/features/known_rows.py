@@ -1,0 +1,41 @@
+"""Inputs that belong to particular nodes, carried over to a changed graph by id."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import numpy.typing as npt
+import pandas as pd
+import torch
+from torch import Tensor
+
+from nodesure.graph import Graph, Texts
+from nodesure.maths.rows import is_filled, unit_rows
+from nodesure.maths.shard import Shard
+
+MOST_HOPS = 8  # how far a new node may be from a known one
+
+
+@dataclass(frozen=True, eq=False)
+class KnownRows:
+    """Known nodes keep their rows; a node without one takes the mean of its neighbours'."""
+
+    ids: Texts
+    rows: npt.NDArray[np.float16]  # of length 1, or 0 in components too small to count
+
+    def transform(self, graph: Graph, shard: Shard) -> Tensor:
+        if np.array_equal(graph.ids, self.ids):
+            known = np.arange(graph.n_nodes)[shard.span]
+        else:
+            known = pd.Index(self.ids).get_indexer(pd.Index(graph.ids[shard.span]))
+        rows = torch.from_numpy(self.rows[known]).to(shard.device).float()
+        rows[torch.from_numpy(known < 0)] = 0
+        empty = ~is_filled(rows) & (shard.degrees > 0)
+        for _ in range(MOST_HOPS):
+            if not shard.ranks.total(empty.sum()):
+                break
+            filled = unit_rows((shard.neighbour_sum @ rows)[empty])
+            rows[empty], reached = filled, is_filled(filled)
+            if not shard.ranks.total(reached.sum()):
+                break
+            empty[empty.clone()] = ~reached
+        return rows

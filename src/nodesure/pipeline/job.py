@@ -1,0 +1,72 @@
+"""What every method is given and gives back, and the clustering stage that they share."""
+
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor
+
+from nodesure.config import Settings
+from nodesure.features.columns import EncodedColumns
+from nodesure.graph import Graph
+from nodesure.maths.rows import as_array
+from nodesure.maths.shard import Shard
+from nodesure.pipeline.assignment import Assignment, assign
+from nodesure.pipeline.clustering import Clustering, Nodes
+from nodesure.pipeline.evidence import folds_of
+from nodesure.pipeline.run import Run
+
+FEATURES, MIXTURE, TEACHERS = "Features", "Mixture", "Teachers"
+
+
+class Job(NamedTuple):
+    graph: Graph
+    columns: EncodedColumns | None
+    shard: Shard
+    settings: Settings
+    run: Run
+    given: Tensor | None = None  # all nodes' clusters from elsewhere, -1 where there is none
+
+
+class Findings(NamedTuple):
+    """A rank's rows."""
+
+    embeddings: Tensor
+    spread: Tensor
+    cmds: Tensor | None
+    assignment: Assignment
+    blank: Tensor  # nothing is known of the node that could place it
+    has_structure: bool
+    evidence: dict[str, Any]  # behind whatever adapted to this graph
+
+
+def fit_clusters(
+    job: Job, latent: Tensor, features: Tensor | None, count: int | None
+) -> tuple[Clustering, Assignment]:
+    """Clusters that end up too small are dropped, and their nodes assigned again."""
+    nodes, settings = _nodes(job, latent, features), job.settings
+    clustering = job.run.fitted(
+        MIXTURE, Clustering, lambda random: Clustering.fit(nodes, count, settings, random)
+    )
+    while True:
+        assignment = assign_clusters(clustering, job, latent, features)
+        own = torch.bincount(assignment.clusters, minlength=clustering.n_clusters)
+        sizes = as_array(job.run.ranks.total(own))
+        kept = sizes >= min(settings.smallest_cluster(job.shard.n_nodes), sizes.max())
+        if kept.all() or job.given is not None:
+            return clustering, assignment
+        clustering = clustering.only(kept)
+
+
+def assign_clusters(
+    clustering: Clustering, job: Job, latent: Tensor, features: Tensor | None
+) -> Assignment:
+    with job.run.timed(TEACHERS):
+        nodes, generator = _nodes(job, latent, features), job.run.generator(TEACHERS)
+        return assign(clustering, nodes, generator, job.settings)
+
+
+def _nodes(job: Job, latent: Tensor, features: Tensor | None) -> Nodes:
+    if features is None:
+        return Nodes(job.shard, latent, None, job.given)
+    folds = folds_of(job.graph.ids[job.shard.span], job.run.device)
+    return Nodes(job.shard, latent, (features, folds), job.given)

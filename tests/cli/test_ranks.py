@@ -1,0 +1,74 @@
+"""Several processes on the loopback interface, started as users start them."""
+
+import os
+import subprocess
+import sys
+import time
+
+import numpy as np
+import psutil
+import pytest
+import scipy.sparse as sp
+from sklearn.metrics import adjusted_rand_score
+
+import nodesure
+from nodesure.io.graph_file import save_graph
+from tests.graphs import planted_graph
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="names Linux's loopback interface")
+
+
+def launch(folder, *options):
+    command = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2"]
+    command += ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
+    command += ["-m", "nodesure", "fit", "graph.npz", "--out", "run", "--device", "cpu", *options]
+    environment = os.environ | {"GLOO_SOCKET_IFNAME": "lo"}
+    return subprocess.Popen(command, cwd=folder, env=environment, stderr=subprocess.PIPE, text=True)
+
+
+def finished(folder, graph, *options):
+    save_graph(graph, folder / "graph.npz")
+    job = launch(folder, *options)
+    errors = job.communicate(timeout=200)[1]
+    assert job.returncode == 0, errors
+    return nodesure.load(folder / "run")
+
+
+def test_two_ranks_take_the_steps_of_one(tmp_path):
+    graph, groups = planted_graph(900, inside=0.7, signal=2)
+    shared = finished(tmp_path, graph, "--clusters", "3", "--epochs", "3")
+    alone = nodesure.fit(graph, clusters=3, epochs=3)
+    start = nodesure.fit(graph, clusters=3, epochs=1)
+    weights = [
+        each.model.method.embedder.encoder.weights["layer.mean"] for each in (shared, alone, start)
+    ]
+    # Adam's steps follow the gradients, so the same steps show the same gradients.
+    assert np.abs(weights[0] - weights[1]).mean() < 0.05 * np.abs(weights[1] - weights[2]).mean()
+    assert shared.summary["settings"]["ranks"] == 2
+    assert adjusted_rand_score(groups, shared.nodes["cluster"]) > 0.97
+    assert np.mean((shared.embeddings * alone.embeddings)[:, :32].sum(axis=1)) == pytest.approx(
+        np.mean(np.square(alone.embeddings[:, :32]).sum(axis=1)), rel=0.01
+    )
+
+
+def test_two_ranks_count_clusters_from_weighted_edges_alone(tmp_path):
+    graph, groups = planted_graph(1001, n_groups=7, degree=20, signal=None)
+    weights = sp.triu(graph.adjacency, format="csr")
+    weights.data = np.random.default_rng(0).uniform(1, 2, weights.nnz).astype(np.float32)
+    result = finished(tmp_path, nodesure.read_graph(weights), "--epochs", "3")
+    assert adjusted_rand_score(groups, result.nodes["cluster"]) > 0.99
+
+
+def test_a_killed_rank_ends_the_job_without_a_result(tmp_path):
+    save_graph(planted_graph()[0], tmp_path / "graph.npz")
+    job = launch(tmp_path, "--epochs", "100000")
+    try:
+        while not (line := job.stderr.readline()).startswith("Read"):
+            assert line, "the job ended before it had read the graph"
+        time.sleep(1)
+        psutil.Process(job.pid).children()[-1].kill()
+        job.communicate(timeout=100)
+    finally:
+        job.terminate()
+    assert job.returncode != 0
+    assert not (tmp_path / "run").exists()

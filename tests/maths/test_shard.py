@@ -1,0 +1,55 @@
+import numpy as np
+import pytest
+import torch
+
+from nodesure.maths.shard import Shard
+from nodesure.maths.smoothing import smoothed
+from nodesure.maths.subspace import leading_eigenvectors
+from tests.graphs import graph_of, planted_graph
+
+
+@pytest.fixture
+def weighted():
+    random = np.random.default_rng(0)
+    ends = random.integers(59, size=(2, 300))  # node 59 has no edge
+    return graph_of(60, *ends, weights=random.uniform(1, 50, 300)).adjacency
+
+
+def dense_convolution(adjacency):
+    looped = adjacency.toarray().astype(np.float64) / adjacency.data.mean() + np.eye(60)
+    scales = looped.sum(axis=1) ** -0.5
+    return scales[:, None] * looped * scales
+
+
+@pytest.mark.parametrize("reach", [0.0, 0.5, 0.93])
+def test_smoothing_solves_the_pagerank_system(weighted, reach):
+    rows = np.random.default_rng(1).normal(size=(60, 3))
+    exact = np.linalg.solve(np.eye(60) - reach * dense_convolution(weighted), (1 - reach) * rows)
+    found = smoothed(Shard(weighted).convolution, torch.tensor(rows).float(), reach, 1e-6)
+    np.testing.assert_allclose(found, exact, atol=1e-5)
+
+
+def test_votes_and_links_match_dense_products(weighted):
+    shard, groups = Shard(weighted), torch.arange(60) % 4
+    members, scaled = np.eye(4)[groups], weighted.toarray() / weighted.data.mean()
+    np.testing.assert_allclose(shard.votes(slice(7, 60), groups, 4), (scaled @ members)[7:], 1e-5)
+    np.testing.assert_allclose(shard.links(groups, 4), members.T @ scaled @ members, 1e-5)
+
+
+def test_neighbours_are_drawn_by_weight():
+    shard = Shard(graph_of(5, [0, 0, 0], [1, 2, 3], weights=[1, 3, 6]).adjacency)
+    drawn = shard.neighbours(torch.tensor([0, 3, 4]), 20_000, torch.Generator().manual_seed(0))
+    np.testing.assert_allclose(np.bincount(drawn[0]) / 20_000, [0, 0.1, 0.3, 0.6], atol=0.01)
+    assert set(drawn[1].tolist()) == {0}
+    assert set(drawn[2].tolist()) == {4}
+
+
+def test_leading_eigenvectors_match_a_dense_solver():
+    shard = Shard(planted_graph(n_groups=4, signal=None)[0].adjacency)
+    matrix = shard.scaled(shard.mean_degree)
+    exact_values, exact_vectors = np.linalg.eigh((matrix @ torch.eye(300)).double().numpy())
+    start = torch.randn(300, 12, generator=torch.Generator().manual_seed(0))
+    values, vectors = leading_eigenvectors(matrix, start, shard.ranks)
+    np.testing.assert_allclose(values[:4], exact_values[:-5:-1], atol=1e-4)
+    overlaps = np.linalg.svd(exact_vectors[:, -4:].T @ vectors[:, :4].numpy(), compute_uv=False)
+    assert overlaps.min() > 0.999

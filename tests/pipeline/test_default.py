@@ -1,0 +1,207 @@
+import numpy as np
+import pandas as pd
+import pytest
+import scipy.sparse as sp
+import torch
+from sklearn.metrics import adjusted_rand_score, calinski_harabasz_score, roc_auc_score
+from torch.utils._python_dispatch import TorchDispatchMode
+
+import nodesure
+from nodesure.api import run_fit
+from nodesure.config import METHODS, Recipe, Settings
+from nodesure.pipeline.run import Run
+from nodesure.reproduce.scoring import probe, rightly_clustered
+from tests.graphs import AWKWARD, graph_of, planted_graph
+
+
+def fit(graph, **options):
+    return nodesure.fit(graph, **{"epochs": 5} | options)
+
+
+def with_recipe(graph, **changes):
+    return run_fit(graph, None, Settings(clusters=4, recipe=Recipe(**changes)), Run())
+
+
+@pytest.mark.parametrize("name", AWKWARD)
+@pytest.mark.parametrize("clusters", [None, 1, 2, 3])
+def test_awkward_graphs_give_a_finite_row_per_node(name, clusters):
+    graph = AWKWARD[name]
+    result = fit(graph, clusters=clusters)
+    assert result.nodes["id"].tolist() == graph.ids.tolist()
+    assert np.isfinite(result.embeddings).all() and np.isfinite(result.spread).all()
+    assert result.nodes[["confidence", "cmds", "novelty"]].stack().between(0, 1).all()
+    assert sorted(set(result.nodes["cluster"])) == list(range(len(result.clusters)))
+    assert len(result.clusters) == (clusters or len(result.clusters)) or result.summary["warnings"]
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("signal", [2.0, None])
+def test_every_method_finds_groups_and_repeats_itself_from_disk(method, signal, tmp_path):
+    graph, groups = planted_graph(150, inside=0.95, signal=signal)
+    result = fit(graph, clusters=3, method=method, epochs=8)
+    assert adjusted_rand_score(groups, result.nodes["cluster"]) > 0.8
+    result.save(tmp_path / "run")
+    again = nodesure.load(tmp_path / "run").apply(graph)
+    pd.testing.assert_frame_equal(again.nodes.drop(columns="new"), result.nodes)
+    np.testing.assert_array_equal(again.embeddings, result.embeddings)
+
+
+def test_columns_agree_with_one_another():
+    result = fit(planted_graph(600, n_groups=4, degree=6, inside=0.6)[0], clusters=4)
+    nodes, memberships = result.nodes, result.memberships.toarray()
+    assert result.clusters["size"].is_monotonic_decreasing
+    assert result.clusters["size"].tolist() == np.bincount(nodes["cluster"]).tolist()
+    np.testing.assert_array_equal(
+        np.argsort(-memberships)[:, :2], nodes[["cluster", "runner_up"]].astype(int)
+    )
+    np.testing.assert_allclose(memberships.sum(axis=1), 1, atol=1e-5)
+    assert ((nodes["status"] == "sure") == (nodes["reason"] == "")).all()
+    doubted = nodes[nodes["reason"].str.startswith("between")].iloc[0]
+    assert doubted["reason"] == f"between clusters {doubted['cluster']} and {doubted['runner_up']}"
+
+
+def test_the_order_of_rows_and_the_unit_of_weights_change_nothing():
+    graph, _ = planted_graph()
+    edges = pd.DataFrame(np.column_stack(sp.triu(graph.adjacency).coords), columns=["from", "to"])
+    table = pd.DataFrame(graph.features).add_prefix("x").assign(id=graph.ids)
+    first = fit(edges, nodes=table, clusters=3)
+    turned = edges.sample(frac=1, random_state=0).set_axis(["to", "from"], axis=1).assign(weight=8)
+    second = fit(turned, nodes=table.sample(frac=1, random_state=1), clusters=3)
+    pd.testing.assert_frame_equal(first.nodes, second.nodes)
+    np.testing.assert_array_equal(first.embeddings, second.embeddings)
+    assert not np.array_equal(first.embeddings, fit(graph, clusters=3, seed=1).embeddings)
+
+
+def test_global_random_state_is_left_alone():
+    before = torch.get_rng_state()
+    fit(planted_graph(90)[0], labels={"0": "a", "1": "b", "3": "a"})
+    assert torch.equal(before, torch.get_rng_state())
+
+
+def test_weights_count():
+    ends = np.random.default_rng(0).integers(300, size=(2, 6000))
+    graph = graph_of(300, *ends, weights=np.where(ends[0] % 3 == ends[1] % 3, 20, 1))
+    assert adjusted_rand_score(np.arange(300) % 3, fit(graph, clusters=3).nodes["cluster"]) > 0.95
+
+
+def test_training_beats_no_training():
+    graph, groups = planted_graph(1200, n_groups=4, degree=6, inside=0.7, signal=0.7, width=128)
+
+    def separation(steps):
+        # The encoder's columns follow the node's 128 own and its neighbourhood's 112.
+        return calinski_harabasz_score(
+            with_recipe(graph, steps=steps).embeddings[:, 240:352], groups
+        )
+
+    assert separation(80) > 1.3 * separation(0)
+
+
+def test_zero_variance_gives_the_deterministic_encoder():
+    graph, _ = planted_graph(n_groups=4)
+    assert with_recipe(graph, steps=5, initial_raw_deviation=None).spread.max() < 1e-3
+    assert with_recipe(graph, steps=5).spread.min() > 1e-3
+
+
+def test_nothing_has_a_cell_per_pair_of_nodes():
+    class Largest(TorchDispatchMode):
+        cells = 0
+
+        def __torch_dispatch__(self, function, types, arguments=(), keywords=None):
+            result = function(*arguments, **keywords or {})
+            if (
+                isinstance(result, torch.Tensor)
+                and result.layout == torch.strided
+                and result.ndim > 1
+            ):
+                Largest.cells = max(Largest.cells, result.numel())
+            return result
+
+    with Largest():
+        fit(planted_graph(12_000)[0], clusters=3, epochs=2)
+    assert 12_000 < Largest.cells <= 12_000 * 512
+
+
+@pytest.mark.parametrize("count", [2, 7, 70])
+@pytest.mark.parametrize("signal", [None, 1.0])
+def test_the_number_of_planted_groups_is_found(count, signal):
+    graph, groups = planted_graph(100 * count, count, degree=20, inside=0.6, signal=signal)
+    result = fit(graph)
+    assert len(result.clusters) == count
+    assert adjusted_rand_score(groups, result.nodes["cluster"]) > 0.97
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("signal", [None, 0.0])
+def test_a_random_graph_is_one_cluster_and_never_sure(seed, signal):
+    graph, _ = planted_graph(600, inside=0, signal=signal, seed=seed)
+    chosen, told = fit(graph), fit(graph, clusters=4)
+    assert (len(chosen.clusters), len(told.clusters)) == (1, 4)
+    assert "no structure" in chosen.summary["warnings"][0]
+    assert chosen.nodes["runner_up"].isna().all()
+    assert chosen.summary["status"]["sure"] == told.summary["status"]["sure"] == 0
+
+
+@pytest.mark.parametrize("clusters", [3, None])
+def test_tiny_components_use_up_no_clusters_and_are_never_sure(clusters):
+    graph, groups = planted_graph(600, degree=8, inside=0.9, signal=None)
+    blocks = [graph.adjacency, *[np.ones((5, 5)) - np.eye(5)] * 300, np.zeros((1, 1))]
+    result = fit(sp.block_diag(blocks, format="csr"), clusters=clusters)
+    assert adjusted_rand_score(groups, result.nodes["cluster"][:600]) > 0.95
+    assert set(map(tuple, result.nodes[["status", "reason"]][600:].to_numpy())) == {
+        ("unknown", "too few edges")
+    }
+
+
+def test_resolution_and_least_size_steer_the_number():
+    digits = nodesure.load_dataset("digits")[0]
+    coarse, usual, fine = (len(fit(digits, resolution=each).clusters) for each in (0.2, 1, 3))
+    assert coarse <= usual < fine
+    assert fit(digits, min_cluster_size=200).clusters["size"].min() >= 200
+
+
+@pytest.mark.parametrize(
+    ("inside", "degree", "signal"), [(0.32, 20, None), (0.55, 6, None), (0.3, 10, 0.8)]
+)
+def test_confidence_is_a_probability_on_planted_graphs(inside, degree, signal):
+    graph, groups = planted_graph(4000, 4, degree, inside, signal, width=32)
+    nodes = fit(graph, clusters=4).nodes
+    right, confidence = (
+        rightly_clustered(groups, nodes["cluster"].to_numpy()),
+        nodes["confidence"].to_numpy(),
+    )
+    bins = np.array_split(np.argsort(confidence), 10)
+    assert 0.6 < right.mean() < 0.95
+    assert np.mean([abs(right[each].mean() - confidence[each].mean()) for each in bins]) < 0.05
+
+
+def test_audit_keeps_names_and_finds_moved_nodes():
+    graph, groups = planted_graph(600)
+    moved = np.arange(600) % 20 == 0
+    names = np.array(["b cells", "007", "t cells"], dtype=object)
+    given = names[(groups + moved) % 3]
+    nodes = nodesure.audit(graph, dict(zip(graph.ids[:590], given[:590], strict=True))).nodes
+    assert nodes["cluster"][:590].tolist() == given[:590].tolist()
+    assert nodes["cluster"][590:].tolist() == given[590:].tolist()
+    assert roc_auc_score(~moved, nodes["confidence"]) > 0.99
+    assert nodes["runner_up"][moved].tolist() == names[groups[moved]].tolist()
+
+
+def test_a_failed_fit_is_an_error(monkeypatch):
+    monkeypatch.setattr(
+        "nodesure.pipeline.encoder.info_nce", lambda first, *_: first.sum(1) * np.nan
+    )
+    with pytest.raises(nodesure.TrainingError, match="diverged"):
+        fit(planted_graph(60)[0])
+
+
+def test_what_cannot_fit_in_memory_is_refused_at_once(monkeypatch):
+    monkeypatch.setattr("nodesure.pipeline.memory.BYTES_PER_NODE", 10**12)
+    with pytest.raises(nodesure.InputError, match="GB"):
+        fit(planted_graph(60)[0])
+
+
+def test_cora_meets_its_floor(data_dir):
+    graph, labels = nodesure.load_dataset("cora")
+    result = nodesure.fit(graph, clusters=7)
+    assert rightly_clustered(labels, result.nodes["cluster"].to_numpy()).mean() > 0.68
+    assert probe(result.embeddings, labels, 0).right.mean() > 0.83

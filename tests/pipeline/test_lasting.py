@@ -1,0 +1,138 @@
+"""A model on a grown graph, after an interruption, and in later releases."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import Phase, given, settings
+from hypothesis import strategies as st
+
+import nodesure
+from nodesure.io.model_file import FORMAT_VERSION
+from nodesure.pipeline.numbering import matching
+from nodesure.reproduce.scoring import rightly_clustered
+from tests.graphs import planted_graph
+
+SAVED = Path(__file__).parents[1] / "saved"
+
+
+def part_of(graph, kept):
+    features = None if graph.features is None else graph.features[kept]
+    return replace(
+        graph, ids=graph.ids[kept], adjacency=graph.adjacency[kept][:, kept], features=features
+    )
+
+
+@pytest.mark.parametrize("signal", [1.0, None])
+def test_a_grown_graph_keeps_its_clusters_and_its_space(signal):
+    graph, groups = planted_graph(2000, 4, inside=0.6, signal=signal)
+    old = np.random.default_rng(0).random(2000) > 0.1
+    before = nodesure.fit(part_of(graph, old), clusters=4, epochs=10)
+    after = before.apply(graph)
+    clusters = after.nodes["cluster"].to_numpy()
+    right = rightly_clustered(groups, clusters)
+    assert after.nodes["new"].tolist() == (~old).tolist()
+    assert np.mean(clusters[old] == before.nodes["cluster"]) > 0.95
+    assert right[~old].mean() > right[old].mean() - 0.05
+    assert np.mean((after.embeddings[old] * before.embeddings).sum(axis=1)) > 0.95
+
+
+def test_apply_names_what_is_missing():
+    graph, _ = planted_graph(90)
+    with pytest.raises(nodesure.InputError, match="--nodes"):
+        nodesure.fit(graph, epochs=2).apply(graph.without_features())
+    with pytest.raises(nodesure.InputError, match="shares no id"):
+        nodesure.fit(graph.without_features(), epochs=2).apply(replace(graph, ids="x" + graph.ids))
+
+
+def test_match_keeps_the_numbers_of_an_earlier_run():
+    graph, _ = planted_graph(inside=0.95)
+    first = nodesure.fit(graph, clusters=3, epochs=2)
+    earlier = replace(
+        first, nodes=first.nodes.assign(cluster=first.nodes["cluster"].map({0: 7, 1: 0, 2: 3}))
+    )
+    second = nodesure.fit(graph, clusters=3, seed=1, epochs=2, match=earlier)
+    assert second.nodes["cluster"].tolist() == earlier.nodes["cluster"].tolist()
+    chosen = second.clusters["cluster"].to_numpy()[second.memberships.argmax(axis=1)]
+    assert chosen.tolist() == earlier.nodes["cluster"].tolist()
+
+
+def test_matching_reports_splits_and_merges():
+    earlier = np.repeat([0, 0, 1, 2, -1], [30, 20, 25, 15, 10])
+    numbers, account = matching(np.repeat([3, 2, 1, 1, 0], [30, 20, 25, 15, 10]), 4, earlier, 3)
+    assert numbers.tolist() == [4, 1, 3, 0]
+    assert account["splits"] == [{"old": 0, "into": [0, 3]}]
+    assert account["merges"] == [{"old": [1, 2], "into": 1}]
+    assert (account["new"], account["gone"]) == ([3, 4], [2])
+
+
+class Interrupted(nodesure.Progress):
+    def __init__(self, at=None):
+        self.at, self.notices = at, []
+
+    def advance(self, stage, done, total):
+        if stage == self.at:
+            raise KeyboardInterrupt
+
+    def notice(self, message):
+        self.notices.append(message)
+
+
+def test_an_interrupted_fit_resumes_to_the_same_result(tmp_path, monkeypatch):
+    monkeypatch.setattr("nodesure.pipeline.run.WORTH_SAVING", 0)
+    graph, folder = planted_graph()[0], tmp_path / "partial"
+    options = {"clusters": 3, "epochs": 5, "checkpoints": folder}
+    for seed in (0, 1):
+        with pytest.raises(KeyboardInterrupt):
+            nodesure.fit(graph, seed=seed, progress=(heard := Interrupted("Teachers")), **options)
+        assert not heard.notices  # another seed's stages are not taken up
+    resumed = nodesure.fit(graph, progress=(heard := Interrupted()), **options)
+    assert [notice.split(":")[0] for notice in heard.notices] == [
+        "Features",
+        "Inputs",
+        "Training",
+        "Mixture",
+    ]
+    assert not folder.exists()
+    np.testing.assert_array_equal(
+        resumed.embeddings, nodesure.fit(graph, clusters=3, epochs=5).embeddings
+    )
+
+
+@settings(max_examples=8, deadline=None, derandomize=True, phases=[Phase.generate])
+@given(
+    st.lists(
+        st.text(st.characters(codec="utf-8"), min_size=1), min_size=30, max_size=30, unique=True
+    )
+)
+def test_any_ids_survive_saving_and_loading(tmp_path_factory, ids):
+    graph = replace(planted_graph(30, inside=1)[0], ids=np.array(ids, dtype=object))
+    result, folder = nodesure.fit(graph, clusters=3, epochs=1), tmp_path_factory.mktemp("run")
+    result.save(folder)
+    loaded = nodesure.load(folder)
+    pd.testing.assert_frame_equal(loaded.nodes, result.nodes)
+    pd.testing.assert_frame_equal(loaded.clusters, result.clusters)
+    assert loaded.summary == result.summary
+    assert loaded.model.ids.tolist() == ids
+
+
+@pytest.mark.parametrize(
+    "name", ["nodes.parquet", "embeddings.npy", "memberships.npz", "graph.npz", "model.safetensors"]
+)
+def test_a_damaged_file_is_refused(name, tmp_path):
+    nodesure.load(SAVED / f"format-{FORMAT_VERSION}").save(tmp_path)
+    (tmp_path / name).write_bytes((tmp_path / name).read_bytes()[:-40])
+    with pytest.raises(nodesure.InputError):
+        nodesure.load(tmp_path)
+
+
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+def test_a_result_of_every_format_version_opens_and_applies(version):
+    saved = nodesure.load(SAVED / f"format-{version}")
+    again = saved.apply(saved.graph)
+    for column in ("id", "cluster", "label"):
+        assert again.nodes[column].tolist() == saved.nodes[column].tolist()
+    np.testing.assert_allclose(again.embeddings, saved.embeddings, atol=0.03)
+    np.testing.assert_allclose(again.nodes["confidence"], saved.nodes["confidence"], atol=0.03)
