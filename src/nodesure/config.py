@@ -16,6 +16,7 @@ from nodesure.presets import (
 
 METHODS = ("auto", *VGCL_METHODS, *VGECLE_METHODS)
 DEFAULT_COVERAGE = 0.9
+MOST_CLUSTERS = 3000  # the search and the ensemble hold a figure for each pair of clusters
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,11 @@ class Settings:
             if not (is_whole and value >= least) and (value is not None or name == "seed"):
                 flag = name.replace("_", "-")
                 raise InputError(f"--{flag} must be a whole number from {least}, not {value!r}.")
+        if (self.clusters or 0) > MOST_CLUSTERS:
+            raise InputError(
+                f"{self.clusters:,} clusters are more than the limit of {MOST_CLUSTERS:,}. Ask for "
+                "fewer or, in a clustering to audit, leave the smallest blank."
+            )
         if self.method not in METHODS:
             raise InputError(f"There is no method '{self.method}'. Use {', '.join(METHODS)}.")
         if not 0 < self.resolution < math.inf:

@@ -75,9 +75,12 @@ def test_no_kind_of_column_swamps_the_rest(rng):
 
 
 @pytest.mark.parametrize("scale", [1, 0.013])
-def test_counts_get_tfidf_and_are_logged_only_if_whole(scale, rng):
+def test_whole_counts_get_logged_tfidf_and_fractions_square_roots(scale, rng):
     counts = rng.poisson(0.2, (N, 50)) * scale
-    expected = TfidfTransformer(sublinear_tf=scale == 1).fit_transform(counts).toarray()
+    whole = TfidfTransformer(sublinear_tf=True).fit_transform(counts).toarray()
+    expected = (
+        whole if scale == 1 else np.sqrt(counts / counts.sum(axis=1, keepdims=True).clip(1e-9))
+    )
     np.testing.assert_allclose(in_input_order(counts), expected, atol=1e-6)
 
 

@@ -1,4 +1,6 @@
+import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
 import scipy.sparse as sp
 import torch
@@ -61,3 +63,17 @@ def test_communities_stand_in_where_eigenvectors_cover_too_little(monkeypatch):
     result = nodesure.fit(graph, epochs=5)
     assert result.summary["evidence"]["signal"] == "communities"
     assert adjusted_rand_score(groups, result.nodes["cluster"]) > 0.95
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_karate_club_has_a_few_clusters_that_respect_its_split(seed):
+    club = nx.karate_club_graph()
+    nodes = nodesure.fit(nx.Graph(club.edges), seed=seed, epochs=5).nodes
+    sides = pd.crosstab(nodes["cluster"], [club.nodes[int(node)]["club"] for node in nodes["id"]])
+    assert 2 <= len(sides) <= 4
+    assert sides.max(axis=1).sum() >= 32
+
+
+def test_a_ring_of_cliques_gives_a_cluster_per_clique():
+    clusters = nodesure.fit(nx.ring_of_cliques(12, 5), epochs=5).nodes["cluster"]
+    assert clusters.tolist() == np.repeat(np.arange(12), 5).tolist()

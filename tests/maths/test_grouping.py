@@ -35,13 +35,11 @@ def test_agglomeration_is_wards():
     assert adjusted_rand_score(found, fcluster(linkage(points, "ward"), 6, "maxclust")) == 1
 
 
-def test_alike_clusters_merge_unless_the_graph_keeps_them_apart():
+def test_only_alike_or_small_clusters_merge():
     means, sizes = [[1, 0], [1, 0.1], [-1, 0]], [100, 100, 200]
-    linked = np.array([[500.0, 500, 10], [500, 500, 10], [10, 10, 2000]])
-    apart = np.array([[1000.0, 0, 10], [0, 1000, 10], [10, 10, 2000]])
-    assert Agglomeration(means, sizes, Rule(0.4, linked, 1)).run().tolist() == [0, 0, 1]
-    assert Agglomeration(means, sizes, Rule(0.4, apart, 1)).run().tolist() == [0, 1, 2]
-    assert Agglomeration(means, sizes, Rule(0.4, apart, 150)).run().tolist() == [0, 0, 1]
+    assert Agglomeration(means, sizes, Rule(0.4, 1)).run().tolist() == [0, 0, 1]
+    assert Agglomeration(means, sizes, Rule(0.9999, 1)).run().tolist() == [0, 1, 2]
+    assert Agglomeration(means, sizes, Rule(0.9999, 150)).run().tolist() == [0, 0, 1]
 
 
 def test_softmax_regression_matches_scikit_learn_on_each_subset():

@@ -29,11 +29,10 @@ def test_smoothing_solves_the_pagerank_system(weighted, reach):
     np.testing.assert_allclose(found, exact, atol=1e-5)
 
 
-def test_votes_and_links_match_dense_products(weighted):
+def test_votes_match_a_dense_product(weighted):
     shard, groups = Shard(weighted), torch.arange(60) % 4
     members, scaled = np.eye(4)[groups], weighted.toarray() / weighted.data.mean()
     np.testing.assert_allclose(shard.votes(slice(7, 60), groups, 4), (scaled @ members)[7:], 1e-5)
-    np.testing.assert_allclose(shard.links(groups, 4), members.T @ scaled @ members, 1e-5)
 
 
 def test_neighbours_are_drawn_by_weight():

@@ -6,7 +6,6 @@ import torch
 from torch import Tensor
 
 from nodesure.maths.rows import Integers, unit_rows
-from nodesure.maths.shard import group_links
 
 RUNS = 3
 WIDTH = 96
@@ -35,8 +34,14 @@ def louvain(adjacency: sp.csr_array, resolution: float, generator: torch.Generat
         kept, groups = np.unique(_moved(adjacency, resolution, generator), return_inverse=True)
         if len(kept) == len(groups):
             break
-        membership, adjacency = groups[membership], group_links(adjacency, groups, len(kept))
+        members = _members(groups, len(kept))
+        membership, adjacency = groups[membership], sp.csr_array(members.T @ adjacency @ members)
     return membership
+
+
+def _members(groups: Integers, n_groups: int) -> sp.csr_array:
+    size = len(groups)
+    return sp.csr_array((np.ones(size, np.float32), groups, np.arange(size + 1)), (size, n_groups))
 
 
 def _moved(adjacency: sp.csr_array, resolution: float, generator: torch.Generator) -> Integers:
@@ -44,10 +49,10 @@ def _moved(adjacency: sp.csr_array, resolution: float, generator: torch.Generato
     # A slight self-loop makes staying a choice for every node; the true ones move with it.
     loops = np.full(size, 1e-6 * degrees.mean(), dtype=np.float32)
     edges = sp.csr_array(adjacency - sp.diags_array(adjacency.diagonal()) + sp.diags_array(loops))
-    groups, price, ones = np.arange(size), resolution / degrees.sum(), np.ones(size, np.float32)
+    groups, price = np.arange(size), resolution / degrees.sum()
     for _ in range(SWEEPS):
         movers = np.flatnonzero(torch.rand(size, generator=generator).numpy() < MOVING_SHARE)
-        votes = edges[movers] @ sp.csr_array((ones, groups, np.arange(size + 1)), (size, size))
+        votes = edges[movers] @ _members(groups, size)
         counts = np.diff(votes.indptr)
         nodes = np.repeat(movers, counts)
         volumes = np.bincount(groups, degrees, minlength=size)[votes.indices]

@@ -14,7 +14,7 @@ from nodesure.maths.rows import Floats, as_array, by_chunks
 from nodesure.maths.subspace import eigen, orthonormaliser
 
 SAMPLE_SIZE = 30_000
-POWER_STEPS = 2
+POWER_STEPS = 5  # fewer leave enough of the random start to move nodes between seeds
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +68,7 @@ def _right_singular_vectors(
         basis = torch.eye(n_columns, device=device)
     else:
         basis = torch.randn(n_columns, width + width // 8, generator=generator).to(device)
-        for _ in range(POWER_STEPS + 1):
+        for _ in range(POWER_STEPS):
             basis = transposed @ (sample @ basis)
             basis = basis @ orthonormaliser(basis.T @ basis)
     reduced = sample @ basis

@@ -19,10 +19,13 @@ LEAST_WIDTH = 64
 MOST_WIDTH = 256
 LEAST_COVERAGE = 0.05
 SMALL_COMPONENT = 30
+REWIRED_NODES = 4000  # in all: a small graph is rewired several times
+MOST_REWIRINGS = 12
 USUAL_CLUSTERS = 8
 FALL = 6
 REACH_BY_STAYING = ((0.75, 0.88, 0.96), (0.0, 0.88, 0.96))
 BULK_SAMPLE = 6
+NEAR_CHANCE = 0.75
 CLEAR_GAP = 4.0  # in spacings of the eigenvalues below it
 LEAST_GAP = 0.04  # as a share of chance
 
@@ -42,12 +45,7 @@ class Spectrum:
         counted = in_large_component(graph.adjacency, n_clusters)
         wanted = max(LEAST_WIDTH, min(2 * (n_clusters or 0), MOST_WIDTH))
         values, vectors = _decomposed(shard, counted, wanted, generator)
-        rewired = Shard(_rewired(graph.adjacency, generator), shard.device, shard.ranks)
-        counted_by_chance = in_large_component(graph.adjacency, None)
-        by_chance = _decomposed(rewired, counted_by_chance, 4, generator)[0]
-        # The second eigenvalue of a random graph itself varies, the more the smaller the graph.
-        margin = 1.025 + 1.5 * graph.n_nodes ** (-2 / 3)
-        chance = margin * float(by_chance[:2].min())
+        chance = _by_chance(graph.adjacency, shard, generator)
         is_cut_short = len(values) == wanted and values[-1 - BULK_SAMPLE] > max(
             chance, 0.8 * float(values[1])
         )
@@ -69,6 +67,10 @@ class Spectrum:
     def n_blocks(self) -> int | None:
         """How many eigenvalues beat chance, if a clear gap parts them from all the others."""
         count = int((self.values > self.chance).sum())
+        # In a sparse graph, chance itself is high, and true ones may lie just below it.
+        near = int((self.values > NEAR_CHANCE * self.chance).sum())
+        if 2 <= count < near < len(self.values) and self.values[near] < self.values[near - 1] / 2:
+            count = near
         bulk = self.values[count : count + BULK_SAMPLE + 1]
         if count < 2 or len(bulk) <= BULK_SAMPLE or self.coverage < LEAST_COVERAGE:
             return None
@@ -88,12 +90,14 @@ class Spectrum:
         """A weight for each vector: 1 for as many as there are clusters, then falling.
 
         It falls slowly where walks stay within communities, which then have many finer parts,
-        and where the number of clusters is still open.
+        and where the number of clusters is still open; but then one below chance counts less.
         """
         count = min(n_clusters or USUAL_CLUSTERS, len(self.values))
         ratios = (self.values.clip(min=0) / max(self.values[count - 1], 1e-3)).clip(max=1)
         weights: Floats = ratios ** (FALL / self._staying(n_clusters) ** 4 if n_clusters else FALL)
         weights[:count] = 1
+        if n_clusters is None:
+            weights *= (self.values / max(self.chance, 1e-3)).clip(0, 1) ** 2
         return weights
 
     def reach(self, n_clusters: int | None) -> float:
@@ -123,6 +127,15 @@ def in_large_component(adjacency: sp.csr_array, n_clusters: int | None) -> np.nd
     largest = sizes.max()
     least = largest / (4 * n_clusters) if n_clusters else min(largest / 10, SMALL_COMPONENT)
     return np.asarray(sizes[components] >= min(max(least, 2), largest))
+
+
+def _by_chance(adjacency: sp.csr_array, shard: Shard, generator: torch.Generator) -> float:
+    """The second eigenvalue of rewired graphs, with room for how it varies among small ones."""
+    counted, seconds = in_large_component(adjacency, None), []
+    for _ in range(min(1 + REWIRED_NODES // shard.n_nodes, MOST_REWIRINGS)):
+        rewired = Shard(_rewired(adjacency, generator), shard.device, shard.ranks)
+        seconds.append(float(_decomposed(rewired, counted, 4, generator)[0][:2].min()))
+    return float(np.mean(seconds) * (1.025 + 0.85 * shard.n_nodes ** (-2 / 3)))
 
 
 def _rewired(adjacency: sp.csr_array, generator: torch.Generator) -> sp.csr_array:

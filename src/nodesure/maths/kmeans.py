@@ -37,6 +37,14 @@ def nearest(points: Tensor, centres: Centres, prior: float = 0.0) -> Tensor:
     return by_chunks(best, len(points), len(centres.means), points.device)
 
 
+def silhouette(points: Tensor, centres: Centres) -> float:
+    """The mean of 1 - (distance to the nearest centre) / (distance to the next)."""
+    if len(centres.means) < 2:
+        return 0.0
+    first, second = torch.cdist(points, centres.means).topk(2, dim=1, largest=False).values.T
+    return float((1 - first / second.clamp_min(1e-9)).mean())
+
+
 def centres_of(points: Tensor, groups: Tensor, n_groups: int) -> Centres:
     sizes = torch.bincount(groups, minlength=n_groups).to(points.dtype)
     return Centres(sums_by_group(points, groups, n_groups) / sizes.clamp_min(1)[:, None], sizes)

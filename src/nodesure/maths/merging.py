@@ -1,4 +1,4 @@
-"""Agglomeration of weighted clusters in Ward's order."""
+"""Agglomeration of weighted clusters in Ward's order, or with less weight on their sizes."""
 
 from typing import NamedTuple
 
@@ -9,10 +9,9 @@ Array = npt.NDArray[np.float64]
 
 
 class Rule(NamedTuple):
-    """Which clusters may merge: those alike, unless the graph keeps them apart, and small ones."""
+    """Which clusters may merge: those that are alike, and small ones."""
 
     similarity: float  # the least cosine between the centred means
-    links: Array  # edge weight between each two clusters
     min_size: float
 
 
@@ -23,14 +22,18 @@ class Merge(NamedTuple):
 
 class Agglomeration:
     def __init__(
-        self, means: npt.ArrayLike, sizes: npt.ArrayLike, rule: Rule | None = None
+        self,
+        means: npt.ArrayLike,
+        sizes: npt.ArrayLike,
+        rule: Rule | None = None,
+        size_power: float = 1.0,
     ) -> None:
+        self._size_power = size_power
         self._sizes = np.array(sizes, dtype=np.float64)
-        self._means = np.array(means, dtype=np.float64)
-        self._means -= self._sizes @ self._means / self._sizes.sum()
-        self._products = self._means @ self._means.T
-        self._rule = rule and rule._replace(links=rule.links.copy())
-        self._volumes = rule.links.sum(axis=1) if rule else np.zeros(0)
+        centred = np.array(means, dtype=np.float64)
+        centred -= self._sizes @ centred / self._sizes.sum()
+        self._products = centred @ centred.T
+        self._rule = rule
         self._alive = np.ones(len(self._sizes), dtype=bool)
         self._parents = np.arange(len(self._sizes))
         self.merges: list[Merge] = []
@@ -67,12 +70,10 @@ class Agglomeration:
     def _costs(self, rows: npt.NDArray[np.intp]) -> Array:
         squares, sizes = self._products.diagonal(), self._sizes
         gaps = squares[rows, None] + squares - 2 * self._products[rows]
-        costs: Array = gaps * sizes[rows, None] * sizes / (sizes[rows, None] + sizes)
+        costs: Array = gaps * (1 / sizes[rows, None] + 1 / sizes) ** -self._size_power
         allowed = self._alive & (rows[:, None] != np.arange(len(sizes)))
         if rule := self._rule:
-            by_chance = self._volumes[rows, None] * self._volumes / max(self._volumes.sum(), 1e-9)
-            apart = rule.links[rows] < by_chance - 3 * np.sqrt(by_chance)
-            alike = (self._cosines(rows) >= rule.similarity) & ~apart
+            alike = self._cosines(rows) >= rule.similarity
             small = np.minimum(sizes[rows, None], sizes) < rule.min_size
             # A small cluster joins an unlike one only once nothing else is left to do.
             costs += np.where(alike, 0, sizes.sum() * 4)
@@ -83,11 +84,6 @@ class Agglomeration:
         share = self._sizes[gone] / (self._sizes[kept] + self._sizes[gone])
         for products in (self._products, self._products.T):
             products[kept] += share * (products[gone] - products[kept])
-        if self._rule:
-            self._volumes[kept] += self._volumes[gone]
-            self._volumes[gone] = 0
-            for links in (self._rule.links, self._rule.links.T):
-                links[kept] += links[gone]
         self._sizes[kept] += self._sizes[gone]
         self._alive[gone] = False
         self._parents[self._parents == gone] = kept

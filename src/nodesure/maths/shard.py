@@ -128,11 +128,6 @@ class Shard:
             linked[mine] = torch.from_numpy(self.rows[pairs] > 0).to(linked)
         return self.ranks.total(linked)
 
-    def links(self, groups: Tensor, n_groups: int) -> Tensor:
-        """The edge weight between each two groups. `groups` covers all nodes."""
-        own = group_links(self.rows, groups.cpu().numpy(), n_groups, self.span).toarray()
-        return self.ranks.total(torch.from_numpy(own).to(self.device))
-
     def _owns(self, nodes: Tensor) -> Tensor:
         return nodes.ge(self.span.start) & nodes.lt(self.span.stop)
 
@@ -170,15 +165,3 @@ class Propagator:
     def squared_norm(self) -> float:
         parts = torch.stack([block.values().square().sum() for block in self._blocks])
         return float(self._ranks.total(parts.sum()))
-
-
-def group_links(
-    rows: sp.csr_array, groups: np.ndarray, n_groups: int, span: slice = slice(None)
-) -> sp.csr_array:
-    """The edge weight between each two groups, over these rows (`span`) of an adjacency."""
-    own = groups[span]
-    members = sp.csr_array(
-        (np.ones(len(own), dtype=np.float32), (own, np.arange(len(own)))), (n_groups, len(own))
-    )
-    into_groups = (rows.data, groups.astype(rows.indices.dtype)[rows.indices], rows.indptr)
-    return members @ sp.csr_array(into_groups, shape=(len(own), n_groups))

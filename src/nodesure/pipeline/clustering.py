@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.nn.functional import one_hot
 
 from nodesure.config import Settings
-from nodesure.maths.merging import Merge
+from nodesure.maths.merging import Merge, Rule
 from nodesure.maths.rows import as_tensor, is_filled
 from nodesure.maths.shard import Shard
 from nodesure.pipeline import mixture
@@ -22,7 +22,7 @@ from nodesure.trust.ensemble import Ensemble
 SWEEPS_PER_ROUND = 3
 LEAST_ROUNDS = 2
 EXTRA_ROUNDS = 60  # if every node keeps moving under a block model that fits
-FULL_STEPS = 6  # after which the block model averages its estimates, or their noise would add up
+FULL_STEPS = 12  # after which the block model averages its estimates, or their noise would add up
 
 
 class Nodes(NamedTuple):
@@ -30,6 +30,7 @@ class Nodes(NamedTuple):
 
     shard: Shard
     latent: Tensor  # rows of length 1, or 0 where nothing is known
+    reach: float  # of the smoothing behind the latent
     own: tuple[Tensor, Tensor] | None  # reduced features, and each node's fold
     given: Tensor | None = None  # all nodes' clusters from elsewhere, -1 where there is none
 
@@ -115,7 +116,7 @@ class Clustering:
                 draw, inside, moving = teachers.sweep(draw, own_generator)
                 draws.append(draw)
                 sweeps += 1
-                estimate = Blocks.of(shard, draw.groups[shard.span], inside, count)
+                estimate = Blocks.of(shard, draw.groups[shard.span].long(), inside, count)
                 blocks = teachers.blocks.towards(estimate, min(1, FULL_STEPS / sweeps))
                 teachers = replace(teachers, blocks=blocks)
             options, marginals = (
@@ -149,8 +150,10 @@ def _components(
 ) -> tuple[Components, list[Merge]]:
     shard = nodes.shard
     if count is None:
-        similarity, min_size = merge_similarity(settings), settings.smallest_cluster(shard.n_nodes)
-        return mixture.choose(shard, nodes.latent, sample, similarity, min_size)
+        sampled_share = min(mixture.SAMPLE_SIZE / shard.n_nodes, 1)
+        min_size = sampled_share * settings.smallest_cluster(shard.n_nodes)
+        rule = Rule(merge_similarity(settings), min_size)
+        return shard.ranks.from_first(mixture.choose(sample, rule))
     if nodes.given is not None:
         return mixture.around(shard, nodes.latent, nodes.given, count, sample), []
-    return shard.ranks.from_first(mixture.search(sample, count, generator)), []
+    return shard.ranks.from_first(mixture.search(sample, count, nodes.reach, generator)), []

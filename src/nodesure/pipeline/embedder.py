@@ -9,18 +9,20 @@ from torch import Tensor
 from nodesure.config import Recipe, Settings
 from nodesure.features.inputs import Inputs, Signal
 from nodesure.graph import Graph
-from nodesure.maths.rows import by_chunks, is_filled, unit_rows
+from nodesure.maths.rows import Floats, as_array, as_tensor, by_chunks, is_filled, unit_rows
 from nodesure.maths.shard import Shard
 from nodesure.maths.smoothing import smoothed
 from nodesure.pipeline.encoder import Encoder
 from nodesure.pipeline.run import Run
 
+MOST_WIDTH = 480  # of the three blocks made here
 OWN_WIDTH = 256
 AROUND_WIDTH = 112
 ENCODED_LATENT = 32
 OWN_SHARE = 0.85
 # Where a wealth of features is not shared by neighbours, they say little about a node's kind.
-UNSHARED_BONUS = 4.0
+UNSHARED_BONUS = 8.0
+UNSHARED_WIDTH = 416
 FEW_DIRECTIONS = 3
 
 INPUTS, SMOOTHING, TRAINING, SAMPLING = "Inputs", "Smoothing", "Training", "Sampling"
@@ -39,6 +41,7 @@ class Embedded(NamedTuple):
 class Embedder:
     inputs: Inputs
     encoder: Encoder
+    unshared: Floats | None  # a weight per feature axis, if neighbours agree on hardly any
 
     @classmethod
     def fit_transform(
@@ -57,7 +60,7 @@ class Embedder:
             Encoder,
             lambda random: Encoder.fit(shard, *narrow, recipe, random, run.progress, TRAINING),
         )
-        embedder = cls(inputs, encoder)
+        embedder = cls(inputs, encoder, _unshared(inputs, shard, features))
         return embedder, embedder._embed(shard, features, signal, smooth, recipe, run)
 
     def transform(
@@ -87,16 +90,29 @@ class Embedder:
                 return unit_rows(torch.cat([focused, learned], 1)) * is_filled(focused)[:, None]
 
             latent = by_chunks(latent_of, shard.n_local, smooth.shape[1], shard.device)
-            own = (signal.rows if features is None else features)[:, :OWN_WIDTH]
-            around = smooth[:, :AROUND_WIDTH]
+            own_share, own = self._own(signal, features)
+            rest = min(AROUND_WIDTH, (MOST_WIDTH - own.shape[1]) // 2)
+            around = smooth[:, :rest]
             if self.inputs.structure is None and self.inputs.reach:
-                step = shard.convolution
-                around = step @ (step @ own[:, :AROUND_WIDTH])
-        own_share = OWN_SHARE
-        if features is not None and self.inputs.n_agreeing < FEW_DIRECTIONS:
-            own_share += UNSHARED_BONUS * own.shape[1] / OWN_WIDTH
-        parts = [(own_share, own), (1.0, around), (float(recipe.encoder_share > 0), encoded.mean)]
+                around = shard.convolution @ (shard.convolution @ own[:, :rest])
+        learned_share = float(recipe.encoder_share > 0)
+        parts = [(own_share, own), (1.0, around), (learned_share, encoded.mean[:, :rest])]
         return Embedded(parts, latent, encoded.spread, encoded.cmds)
+
+    def _own(self, signal: Signal, features: Tensor | None) -> tuple[float, Tensor]:
+        """The block of the embedding that is the node's own, and its length."""
+        if features is None or self.unshared is None:
+            return OWN_SHARE, (signal.rows if features is None else features)[:, :OWN_WIDTH]
+        own = features[:, : len(self.unshared)] * as_tensor(self.unshared, features)
+        return OWN_SHARE + UNSHARED_BONUS * min(own.shape[1] / OWN_WIDTH, 1) ** 2, own
+
+
+def _unshared(inputs: Inputs, shard: Shard, features: Tensor | None) -> Floats | None:
+    """With no neighbours to tell signal from noise, the axes that vary most are the best guess."""
+    if features is None or inputs.survey.n_agreeing >= FEW_DIRECTIONS:
+        return None
+    squares = torch.linalg.vector_norm(features[:, :UNSHARED_WIDTH], dim=0).square()
+    return as_array(shard.ranks.total(squares) ** 0.25)
 
 
 def _signals(

@@ -39,34 +39,29 @@ class Findings(NamedTuple):
     evidence: dict[str, Any]  # behind whatever adapted to this graph
 
 
-def fit_clusters(
-    job: Job, latent: Tensor, features: Tensor | None, count: int | None
-) -> tuple[Clustering, Assignment]:
+def nodes_of(job: Job, latent: Tensor, features: Tensor | None = None, reach: float = 0.0) -> Nodes:
+    own = None
+    if features is not None:
+        own = (features, folds_of(job.graph.ids[job.shard.span], job.run.device))
+    return Nodes(job.shard, latent, reach, own, job.given)
+
+
+def fit_clusters(job: Job, nodes: Nodes, count: int | None) -> tuple[Clustering, Assignment]:
     """Clusters that end up too small are dropped, and their nodes assigned again."""
-    nodes, settings = _nodes(job, latent, features), job.settings
+    settings = job.settings
     clustering = job.run.fitted(
         MIXTURE, Clustering, lambda random: Clustering.fit(nodes, count, settings, random)
     )
     while True:
-        assignment = assign_clusters(clustering, job, latent, features)
+        assignment = assign_clusters(job, nodes, clustering)
         own = torch.bincount(assignment.clusters, minlength=clustering.n_clusters)
         sizes = as_array(job.run.ranks.total(own))
         kept = sizes >= min(settings.smallest_cluster(job.shard.n_nodes), sizes.max())
-        if kept.all() or job.given is not None:
+        if kept.all() or nodes.given is not None:
             return clustering, assignment
         clustering = clustering.only(kept)
 
 
-def assign_clusters(
-    clustering: Clustering, job: Job, latent: Tensor, features: Tensor | None
-) -> Assignment:
+def assign_clusters(job: Job, nodes: Nodes, clustering: Clustering) -> Assignment:
     with job.run.timed(TEACHERS):
-        nodes, generator = _nodes(job, latent, features), job.run.generator(TEACHERS)
-        return assign(clustering, nodes, generator, job.settings)
-
-
-def _nodes(job: Job, latent: Tensor, features: Tensor | None) -> Nodes:
-    if features is None:
-        return Nodes(job.shard, latent, None, job.given)
-    folds = folds_of(job.graph.ids[job.shard.span], job.run.device)
-    return Nodes(job.shard, latent, (features, folds), job.given)
+        return assign(clustering, nodes, job.run.generator(TEACHERS), job.settings)

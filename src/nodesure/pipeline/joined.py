@@ -12,7 +12,7 @@ from nodesure.maths.rows import Floats, as_tensor, by_chunks, is_filled, unit_ro
 from nodesure.pipeline.assignment import Assignment
 from nodesure.pipeline.clustering import Clustering
 from nodesure.pipeline.embedder import Embedded, Embedder
-from nodesure.pipeline.job import FEATURES, Findings, Job, assign_clusters, fit_clusters
+from nodesure.pipeline.job import FEATURES, Findings, Job, assign_clusters, fit_clusters, nodes_of
 
 CODE_WIDTH = 32
 CODE_SHARE = 0.5
@@ -36,8 +36,8 @@ class Joined:
             )
         features = _reduced(reduction, job)
         embedder, embedded = Embedder.fit_transform(graph, shard, features, settings, run)
-        count = embedder.inputs.n_clusters
-        clustering, assignment = fit_clusters(job, embedded.latent, features, count)
+        nodes = nodes_of(job, embedded.latent, features, embedder.inputs.reach)
+        clustering, assignment = fit_clusters(job, nodes, embedder.inputs.survey.n_clusters)
         codes = run.ranks.from_first(_codes(clustering.n_clusters, run.generator("Codes")))
         joined = cls(reduction, embedder, clustering, codes)
         return joined, joined._findings(embedded, assignment)
@@ -47,9 +47,8 @@ class Joined:
         embedded = self.embedder.transform(
             job.graph, job.shard, features, job.settings.recipe, job.run
         )
-        return self._findings(
-            embedded, assign_clusters(self.clustering, job, embedded.latent, features)
-        )
+        nodes = nodes_of(job, embedded.latent, features, self.embedder.inputs.reach)
+        return self._findings(embedded, assign_clusters(job, nodes, self.clustering))
 
     def _findings(self, embedded: Embedded, assignment: Assignment) -> Findings:
         parts, latent, spread, cmds = embedded
@@ -64,8 +63,14 @@ class Joined:
         # The spread is the encoder's, whose block is this share of the embedding's length.
         spread = spread / sum(share**2 for share, _ in [*parts, (CODE_SHARE, codes)]) ** 0.5
         blank = ~is_filled(latent)
-        evidence = {"signal": inputs.source, "reach": round(inputs.reach, 3), **inputs.evidence}
-        return Findings(embeddings, spread, cmds, assignment, blank, inputs.has_structure, evidence)
+        evidence = {
+            "signal": inputs.source,
+            "reach": round(inputs.reach, 3),
+            **inputs.survey.evidence,
+        }
+        return Findings(
+            embeddings, spread, cmds, assignment, blank, inputs.survey.has_structure, evidence
+        )
 
 
 def _reduced(reduction: Reduction | None, job: Job) -> Tensor | None:

@@ -84,8 +84,8 @@ def _warnings(classifier: Classifier, held_out: HeldOut, report: dict[str, Any])
     warnings = []
     if len(held_out.rows) < needed:
         warnings.append(
-            f"A coverage of {classifier.coverage:g} needs at least {needed:,} labels, and there are "
-            f"{len(held_out.rows):,}: every label set holds all classes."
+            f"A coverage of {classifier.coverage:g} needs at least {needed:,} labels, and there "
+            f"are {len(held_out.rows):,}: every label set holds all classes."
         )
     if n_rare := int((np.bincount(classifier.known_classes) < FEW_LABELS).sum()):
         warnings.append(

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from nodesure.config import MOST_CLUSTERS
 from nodesure.maths import kmeans
 from nodesure.maths.kmeans import Centres
 from nodesure.maths.merging import Agglomeration, Merge, Rule
@@ -19,7 +20,9 @@ SAMPLE_SIZE = 20_000
 LEAST_MICRO = 256
 MOST_MICRO = 2048
 MOST_STARTS = 96
-MOST_FINALISTS = 6
+MOST_FINALISTS = 5
+TREE_SIZE_POWERS = (1.0, 0.4)  # Ward's, and one that leaves large groups whole
+GAP_WEIGHT = 1.3
 BASE_PRECISION = 4.0
 SIZE_POWER = 0.7  # the mixing weights are tempered too, or small clusters would never be sure
 
@@ -40,9 +43,12 @@ class Sample(NamedTuple):
         if len(nodes) < (n_clusters or 1):
             nodes = shard.sample(size, generator)
         points = shard.gather(latent, nodes)
-        wanted = 4 * n_clusters if n_clusters else min(len(nodes) // 12, MOST_MICRO)
+        wanted = min(len(nodes) // 12, MOST_MICRO)
+        if n_clusters:
+            wanted = min(4 * n_clusters, 2 * MOST_CLUSTERS)
         micro = kmeans.micro_clusters(points, min(max(wanted, LEAST_MICRO), len(nodes)), generator)
-        return cls(nodes, points, shard.ranks.from_first(micro))
+        shared = shard.ranks.from_first([part.cpu() for part in micro])
+        return cls(nodes, points, Centres(*(part.to(shard.device) for part in shared)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,21 +108,23 @@ class Posterior:
         return unit_rows(latent - self._origin) * is_filled(latent)[:, None]
 
 
-def search(sample: Sample, n_clusters: int, generator: torch.Generator) -> Components:
-    """The likeliest of many starts. One is Ward's, which k-means++ cannot match on many groups."""
+def search(sample: Sample, n_clusters: int, reach: float, generator: torch.Generator) -> Components:
+    """Many random starts, and two from trees, which k-means++ cannot match on many groups.
+
+    Smoothing opens gaps between communities, so gaps count as far as the latent was smoothed.
+    """
     micro, prior = sample.micro, kmeans.size_prior(sample.points)
     n_clusters = min(n_clusters, len(micro.means))
     n_starts = max(1, min(MOST_STARTS, 2**21 // (n_clusters * len(micro.means))))
-    random = kmeans.seeded(micro, n_clusters, n_starts, generator)
-    ward = _merged(
-        micro, Agglomeration(as_array(micro.means), as_array(micro.sizes)).run(n_clusters)
-    )
-    starts = Centres(
-        *(torch.cat([many, one[None]]) for many, one in zip(random, ward, strict=True))
-    )
-    solutions, fits = kmeans.refined(micro, starts, 10, prior)
-    finalists = fits.topk(min(len(fits), max(1, min(MOST_FINALISTS, 128 // n_clusters)))).indices
-    return _polished(sample, Centres(*(part[finalists] for part in solutions)))
+    seeds = kmeans.seeded(micro, n_clusters, n_starts, generator)
+    solutions, fits = kmeans.refined(micro, seeds, 10, prior)
+    # The very best are mostly one solution, found several times.
+    best = fits.argsort(descending=True)[::4][: min(MOST_FINALISTS, 128 // n_clusters)]
+    starts = [Centres(solutions.means[start], solutions.sizes[start]) for start in best]
+    for power in TREE_SIZE_POWERS:
+        tree = Agglomeration(as_array(micro.means), as_array(micro.sizes), size_power=power)
+        starts.append(_merged(micro, tree.run(n_clusters)))
+    return _polished(sample, starts, GAP_WEIGHT * reach)
 
 
 def around(shard: Shard, latent: Tensor, given: Tensor, count: int, sample: Sample) -> Components:
@@ -127,39 +135,20 @@ def around(shard: Shard, latent: Tensor, given: Tensor, count: int, sample: Samp
     return Components.of(Centres(sums / sizes.clamp_min(1)[:, None], sizes), sample)
 
 
-def choose(
-    shard: Shard, latent: Tensor, sample: Sample, similarity: float, min_size: int
-) -> tuple[Components, list[Merge]]:
+def choose(sample: Sample, rule: Rule) -> tuple[Components, list[Merge]]:
     """Merge micro-clusters for as long as two are alike; what is left sets the number.
 
     The merges end with the likest pair that was refused, if two clusters are left.
     """
-    components = replace(Components.of(sample.micro, sample), prior=0.0)
+    components = Components.of(sample.micro, sample)
     merges: list[Merge] = []
     while True:
-        groups = shard.ranks.joined(components.nearest(latent), shard.n_nodes)
-        merged, done = _merge_alike(shard, latent, groups, components, similarity, min_size)
-        if not done.merges:
-            return components, merges + done.refused()
-        merges += done.merges
-        components = shard.ranks.from_first(_polished(sample, Centres(*(p[None] for p in merged))))
-
-
-def _merge_alike(
-    shard: Shard,
-    latent: Tensor,
-    groups: Tensor,
-    components: Components,
-    similarity: float,
-    min_size: int,
-) -> tuple[Centres, Agglomeration]:
-    count = len(components.means)
-    known = shard.ranks.joined(is_filled(latent).long(), shard.n_nodes).bool()
-    sizes = torch.bincount(groups[known], minlength=count) + 1e-3
-    centres = Centres(as_tensor(components.means, latent), sizes)
-    rule = Rule(similarity, as_array(shard.links(groups, count)).astype(np.float64), min_size)
-    agglomeration = Agglomeration(components.means, as_array(sizes), rule)
-    return _merged(centres, agglomeration.run()), agglomeration
+        tree = Agglomeration(components.means, components.sizes, rule)
+        groups = tree.run()
+        if not tree.merges:
+            return components, merges + tree.refused()
+        merges += tree.merges
+        components = _polished(sample, [_merged(components.centres(sample.points), groups)])
 
 
 def _merged(centres: Centres, groups: np.ndarray) -> Centres:
@@ -169,9 +158,16 @@ def _merged(centres: Centres, groups: np.ndarray) -> Centres:
     return Centres(members @ centres.means / sizes[:, None], sizes)
 
 
-def _polished(sample: Sample, starts: Centres) -> Components:
-    points = Centres(sample.points, sample.points.new_ones(len(sample.points)))
-    solutions, fits = kmeans.refined(points, starts, 12, kmeans.size_prior(sample.points))
-    # A start that lost a component is no answer to the number that was asked for.
-    best = int((fits.double() + len(points.means) * (solutions.sizes > 0).sum(dim=1)).argmax())
-    return Components.of(kmeans.occupied(Centres(*(part[best] for part in solutions))), sample)
+def _polished(sample: Sample, starts: list[Centres], gap_weight: float = 0.0) -> Components:
+    """Each start after EM on the sample, and of those the best by fit and by clear borders."""
+    points, prior = sample.points, kmeans.size_prior(sample.points)
+    data = Centres(points, points.new_ones(len(points)))
+    variation = float(points.var(dim=0, correction=0).sum()) * len(points) + 1e-12
+    ends = []
+    for means, sizes in starts:
+        end, fit = kmeans.refined(data, Centres(means[None], sizes[None]), 12, prior)
+        centres = kmeans.occupied(Centres(end.means[0], end.sizes[0]))
+        merit = float(fit) / variation + gap_weight * kmeans.silhouette(points, centres)
+        # A start that lost a component is no answer to the number that was asked for.
+        ends.append(((len(centres.means), merit), centres))
+    return Components.of(max(ends, key=lambda each: each[0])[1], sample)

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Self
 
 import torch
-from torch import Tensor
 
 from nodesure.features.known_rows import KnownRows
 from nodesure.features.spectrum import Spectrum
@@ -12,8 +11,8 @@ from nodesure.graph import Matrix
 from nodesure.maths.rows import Floats, as_array, as_tensor, unit_rows
 from nodesure.pipeline import vgcl, vgecle
 from nodesure.pipeline.assignment import Assignment, likeliest
-from nodesure.pipeline.clustering import Clustering
-from nodesure.pipeline.job import FEATURES, Findings, Job, assign_clusters, fit_clusters
+from nodesure.pipeline.clustering import Clustering, Nodes
+from nodesure.pipeline.job import FEATURES, Findings, Job, assign_clusters, fit_clusters, nodes_of
 from nodesure.presets import VGCLSettings, VGECLESettings
 
 Output = vgcl.VGCLOutput | vgecle.VGECLEOutput
@@ -48,12 +47,12 @@ class Contrastive:
                 checkpoint=run.checkpoint("epochs"),
             )
         output = cls._sampled(model, job, structure)
-        clustering, assignment = fit_clusters(job, _latent(output, job), None, settings.clusters)
+        clustering, assignment = fit_clusters(job, _nodes(output, job), settings.clusters)
         return cls(structure, model, clustering), _findings(output, output.cmds, assignment, job)
 
     def transform(self, job: Job) -> Findings:
         output = self._sampled(self.model, job, self.structure)
-        assignment = assign_clusters(self.clustering, job, _latent(output, job), None)
+        assignment = assign_clusters(job, _nodes(output, job), self.clustering)
         return _findings(output, output.cmds, assignment, job)
 
     @staticmethod
@@ -83,15 +82,13 @@ class Variational:
             ),
         )
         output = vgecle.transform(model, job.graph, device=run.device)
-        clustering, _ = fit_clusters(_with_clusters(job, output), _latent(output, job), None, count)
+        clustering, _ = fit_clusters(job, _nodes(output, job), count)
         variational = cls(model, clustering)
         return variational, variational.transform(job)
 
     def transform(self, job: Job) -> Findings:
         output = vgecle.transform(self.model, job.graph, device=job.run.device)
-        assignment = assign_clusters(
-            self.clustering, _with_clusters(job, output), _latent(output, job), None
-        )
+        assignment = assign_clusters(job, _nodes(output, job), self.clustering)
         posterior = as_tensor(output.log_probabilities, assignment.clusters).exp()
         probabilities, candidates = likeliest(posterior)
         own = assignment._replace(
@@ -107,14 +104,12 @@ def _inputs(job: Job, structure: KnownRows | None) -> Matrix:
     return as_array(structure.transform(job.graph, job.shard))
 
 
-def _latent(output: Output, job: Job) -> Tensor:
-    return unit_rows(torch.tensor(output.embeddings, device=job.run.device))
-
-
-def _with_clusters(job: Job, output: vgecle.VGECLEOutput) -> Job:
-    return job._replace(
-        given=torch.tensor(output.log_probabilities, device=job.run.device).argmax(1)
-    )
+def _nodes(output: Output, job: Job) -> Nodes:
+    """VGECLE's own posterior has decided its clusters already."""
+    nodes = nodes_of(job, unit_rows(torch.tensor(output.embeddings, device=job.run.device)))
+    if isinstance(output, vgcl.VGCLOutput):
+        return nodes
+    return nodes._replace(given=as_tensor(output.log_probabilities, nodes.latent).argmax(dim=1))
 
 
 def _findings(output: Output, cmds: Floats | None, assignment: Assignment, job: Job) -> Findings:

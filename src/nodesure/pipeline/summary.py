@@ -92,9 +92,9 @@ def _warnings(job: Job, findings: Findings, clusters: pd.DataFrame) -> list[str]
         warnings.append(
             f"Found no structure: the edges look random, so there is one cluster.{hint}"
         )
-    if wanted and len(clusters) < wanted:
+    if wanted and (found := int((clusters["size"] > 0).sum())) < wanted:
         warnings.append(
-            f"Found {counted(len(clusters), 'cluster')}, not {wanted:,}: the others would be "
+            f"Found {counted(found, 'cluster')}, not {wanted:,}: the others would be "
             "empty or below the least size."
         )
     if n_blank := int(findings.blank.sum()):

@@ -20,7 +20,8 @@ LEAST_BURN_IN = 3
 LEAST_DRAWS = 4
 # A chain in which every node moves at every sweep gets this many more of each.
 EXTRA_BURN_IN = 60
-EXTRA_DRAWS = 150
+EXTRA_DRAWS = 100
+EXTRA_DRAWS_IF_FITTING = 400  # the draws alone then make the confidence, so their noise must be low
 
 
 class Draw(NamedTuple):
@@ -30,7 +31,7 @@ class Draw(NamedTuple):
     @classmethod
     def of(cls, shard: Shard, groups: Tensor, n_groups: int) -> "Draw":
         volumes = sums_by_group(shard.all_degrees, groups, n_groups)
-        return cls(groups.int(), volumes / volumes.sum().clamp_min(1e-9))
+        return cls(groups.short(), volumes / volumes.sum().clamp_min(1e-9))
 
 
 class Sweep(NamedTuple):
@@ -83,7 +84,8 @@ class Teachers:
         while done < LEAST_BURN_IN + EXTRA_BURN_IN * sweep.moving:
             sweep, done = self.sweep(sweep.draw, generator), done + 1
         draws = [sweep.draw]
-        for _ in range(LEAST_DRAWS - 1 + int(EXTRA_DRAWS * sweep.moving)):
+        extra = EXTRA_DRAWS + (1 - self.blocks.misfit) * EXTRA_DRAWS_IF_FITTING
+        for _ in range(LEAST_DRAWS - 1 + int(extra * sweep.moving)):
             draws.append(self.sweep(draws[-1], generator).draw)
         return draws
 

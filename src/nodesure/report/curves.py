@@ -50,7 +50,7 @@ def _against_bar(texts: tuple[str, str, str, str], points: Line, bar: float) -> 
 def _merges(counting: dict[str, Any]) -> Curve:
     texts = (
         "How alike the merged groups were",
-        "Small groups were merged, from right to left, until no linked pair was as alike as the "
+        "Small groups were merged, from right to left, until no pair was as alike as the "
         "dashed line. If the last merges lie near it, another number would serve as well.",
         "Clusters left",
         "Similarity",

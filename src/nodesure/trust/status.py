@@ -11,7 +11,7 @@ from nodesure.record import REVIEW, SURE, UNKNOWN
 
 Mask = npt.NDArray[np.bool_]
 
-SURE_CONFIDENCE = 0.8
+SURE_CONFIDENCE = 0.85
 LEAST_CLOSENESS = 0.2  # the cosine with the nearest cluster
 FEW_EDGES = 2
 UNSTABLE = 0.5  # agreement with other fits
