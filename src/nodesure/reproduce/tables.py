@@ -1,9 +1,9 @@
 """Saved runs as Markdown: means with standard errors, and verdicts on claims."""
 
 from collections.abc import Iterable, Sequence
+from statistics import fmean
 from typing import NamedTuple
 
-import numpy as np
 from scipy.stats import sem
 
 from nodesure.reproduce.runs import Results
@@ -46,7 +46,7 @@ def cell(runs: Sequence[Results], series: Series, count: bool = False) -> str:
     if not found:
         return ""
     error = f" ± {sem(found):.1f}" if len(found) > 1 else ""
-    return f"{np.mean(found):.1f}{error}" + (f" ({len(found)})" if count else "")
+    return f"{fmean(found):.1f}{error}" + (f" ({len(found)})" if count else "")
 
 
 def markdown(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
@@ -57,15 +57,17 @@ def markdown(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 def verdict(runs: Sequence[Results], claim: Claim) -> str:
     """Whether the claim held, and the lead in its weakest pair."""
     pairs = [(values(runs, better), values(runs, worse)) for better, worse in claim.pairs]
-    if not all(better and worse for better, worse in pairs):
+    # Runs with the same seed share their splits, so only those are compared.
+    leads = [[high - low for high, low in zip(*pair, strict=False)] for pair in pairs]
+    if not all(leads):
         return "not run"
-    better, worse = min(pairs, key=lambda pair: float(np.mean(pair[0]) - np.mean(pair[1])))
-    lead = float(np.mean(better) - np.mean(worse))
-    held = lead > 0 or (claim.ties_hold and lead == 0)
-    # Runs with the same seed share their splits, so their differences are the less noisy.
-    is_paired = len(better) == len(worse) > 1
-    error = f" ± {sem(np.subtract(better, worse)):.2f}" if is_paired else ""
-    return f"{'held' if held else '**failed**'} ({lead:+.2f}{error})"
+    weakest = min(leads, key=fmean)
+    lead = fmean(weakest)
+    word = "held" if lead > 0 or (claim.ties_hold and lead == 0) else "**failed**"
+    if len(weakest) == 1:
+        return f"{word} ({lead:+.2f}, one run)"
+    noise = ", within noise" if abs(lead) < 2 * sem(weakest) else ""
+    return f"{word} ({lead:+.2f} ± {sem(weakest):.2f}{noise})"
 
 
 def claims_table(datasets: dict[str, list[Results]], claims: Sequence[Claim]) -> str:
