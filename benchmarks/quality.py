@@ -5,7 +5,6 @@
 Figures are kept in benchmarks/.results, so an interrupted run resumes.
 """
 
-import argparse
 from itertools import combinations
 
 import numpy as np
@@ -25,7 +24,7 @@ from benchmarks.measures import (
     ours,
 )
 from benchmarks.planted import planted
-from benchmarks.tables import kept, print_table
+from benchmarks.tables import kept, print_table, run_parts
 from nodesure.reproduce.scoring import rightly_clustered
 
 # Probe accuracy, ACC and NMI.
@@ -229,12 +228,5 @@ def ablation():
     print_table("Ablation: means over the eight graphs", header, map(row, VARIANTS))
 
 
-PARTS = {part.__name__: part for part in (defaults, edges, number, trust, labels, ablation, peer)}
-
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument(
-        "parts", nargs="*", choices=[*PARTS, []], metavar="PART", help=", ".join(PARTS)
-    )
-    for name in parser.parse_args().parts or PARTS:
-        PARTS[name]()
+    run_parts(__doc__, defaults, edges, number, trust, labels, ablation, peer)

@@ -5,7 +5,6 @@
 Whatever is timed as a command runs in a process of its own. Keep the machine otherwise idle.
 """
 
-import argparse
 import os
 import subprocess
 import sys
@@ -21,7 +20,7 @@ import scipy.sparse as sp
 import nodesure
 from benchmarks import paper_steps, peers
 from benchmarks.planted import planted
-from benchmarks.tables import print_table
+from benchmarks.tables import print_table, run_parts
 from nodesure.config import METHODS
 from nodesure.reproduce.scoring import clustering_scores
 
@@ -246,14 +245,5 @@ def reading():
     )
 
 
-PARTS = {
-    part.__name__: part for part in (commands, reading, steps, million, dblp, shapes, ranks, ns4gc)
-}
-
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument(
-        "parts", nargs="*", choices=[*PARTS, []], metavar="PART", help=", ".join(PARTS)
-    )
-    for name in parser.parse_args().parts or PARTS:
-        PARTS[name]()
+    run_parts(__doc__, commands, reading, steps, million, dblp, shapes, ranks, ns4gc)

@@ -1,5 +1,6 @@
 """Markdown tables, and figures that are kept on disk so that a long benchmark can resume."""
 
+import argparse
 import hashlib
 import json
 from functools import cache, wraps
@@ -17,6 +18,17 @@ def print_table(title, header, rows):
     for row in rows:
         cells = (f"{cell:.1f}" if isinstance(cell, float) else str(cell) for cell in row)
         print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def run_parts(description, *parts):
+    """Run those named on the command line, or all."""
+    by_name = {part.__name__: part for part in parts}
+    parser = argparse.ArgumentParser(description=description.splitlines()[0])
+    parser.add_argument(
+        "parts", nargs="*", choices=[*by_name, []], metavar="PART", help=", ".join(by_name)
+    )
+    for name in parser.parse_args().parts or by_name:
+        by_name[name]()
 
 
 @cache

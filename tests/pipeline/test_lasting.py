@@ -47,6 +47,13 @@ def test_apply_names_what_is_missing():
         nodesure.fit(graph.without_features(), epochs=2).apply(replace(graph, ids="x" + graph.ids))
 
 
+def test_another_graph_under_the_same_ids_is_noticed():
+    result = nodesure.fit(planted_graph(signal=None)[0], clusters=3, epochs=2)
+    other = result.apply(planted_graph(inside=0, signal=None, seed=1)[0])
+    assert not result.summary["warnings"]
+    assert any("fit again" in warning for warning in other.summary["warnings"])
+
+
 def test_match_keeps_the_numbers_of_an_earlier_run():
     graph, _ = planted_graph(inside=0.95)
     first = nodesure.fit(graph, clusters=3, epochs=2)

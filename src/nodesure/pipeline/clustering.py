@@ -71,7 +71,8 @@ class Clustering:
             recipe.ensemble_size,
             generator,
         )
-        return replace(clustering, ensemble=ensemble, merges=tuple(map(tuple, merges)))  # type: ignore[arg-type]
+        steps = tuple((merge.clusters, merge.similarity) for merge in merges)
+        return replace(clustering, ensemble=ensemble, merges=steps)
 
     @property
     def n_clusters(self) -> int:

@@ -12,7 +12,7 @@ from nodesure.graph import Graph
 from nodesure.maths.rows import Floats, as_array, as_tensor, by_chunks, is_filled, unit_rows
 from nodesure.maths.shard import Shard
 from nodesure.maths.smoothing import smoothed
-from nodesure.pipeline.encoder import Encoder
+from nodesure.pipeline.encoder import SAMPLING, TRAINING, Encoder, Signals
 from nodesure.pipeline.run import Run
 
 MOST_WIDTH = 480  # of the three blocks made here
@@ -25,7 +25,7 @@ UNSHARED_BONUS = 8.0
 UNSHARED_WIDTH = 416
 FEW_DIRECTIONS = 3
 
-INPUTS, SMOOTHING, TRAINING, SAMPLING = "Inputs", "Smoothing", "Training", "Sampling"
+INPUTS, SMOOTHING = "Inputs", "Smoothing"
 
 
 class Embedded(NamedTuple):
@@ -54,11 +54,11 @@ class Embedder:
             lambda random: Inputs.fit(graph, shard, features, settings, random),
         )
         signal, smooth = _signals(inputs, graph, shard, features, run)
-        narrow = _narrow(signal, smooth, recipe)
+        narrow = _narrow(shard, signal, smooth, recipe)
         encoder = run.fitted(
             TRAINING,
             Encoder,
-            lambda random: Encoder.fit(shard, *narrow, recipe, random, run.progress, TRAINING),
+            lambda random: Encoder.fit(narrow, recipe, random, run.progress),
         )
         embedder = cls(inputs, encoder, _unshared(inputs, shard, features))
         return embedder, embedder._embed(shard, features, signal, smooth, recipe, run)
@@ -79,10 +79,8 @@ class Embedder:
         run: Run,
     ) -> Embedded:
         with run.timed(SAMPLING):
-            narrow, generator = _narrow(signal, smooth, recipe), run.generator(SAMPLING)
-            encoded = self.encoder.transform(
-                shard, *narrow, recipe, generator, run.progress, SAMPLING
-            )
+            narrow, generator = _narrow(shard, signal, smooth, recipe), run.generator(SAMPLING)
+            encoded = self.encoder.transform(narrow, recipe, generator, run.progress)
 
             def latent_of(rows: slice) -> Tensor:
                 focused = unit_rows(smooth[rows, : len(signal.focus)] * signal.focus)
@@ -123,6 +121,7 @@ def _signals(
         return signal, unit_rows(smoothed(shard.convolution, signal.rows, inputs.reach))
 
 
-def _narrow(signal: Signal, smooth: Tensor, recipe: Recipe) -> tuple[Tensor, Tensor]:
+def _narrow(shard: Shard, signal: Signal, smooth: Tensor, recipe: Recipe) -> Signals:
     """The columns that the encoder reads."""
-    return signal.rows[:, : recipe.signal_width], smooth[:, : recipe.signal_width].contiguous()
+    width = recipe.signal_width
+    return Signals(shard, signal.rows[:, :width], smooth[:, :width].contiguous())

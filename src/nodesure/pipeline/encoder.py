@@ -26,6 +26,15 @@ MOST_OUTPUTS = 112
 LEAST_OUTPUTS = 16
 READOUT_SAMPLE = 8192
 NEGATIVES = 128
+TRAINING, SAMPLING = "Training", "Sampling"
+
+
+class Signals(NamedTuple):
+    """A rank's rows of the signal, before and after smoothing."""
+
+    shard: Shard
+    own: Tensor
+    smooth: Tensor
 
 
 class Encoded(NamedTuple):
@@ -36,8 +45,6 @@ class Encoded(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Encoder:
-    """`own` and `smooth` are a rank's rows of the signal, before and after smoothing."""
-
     weights: Arrays
     centre: Floats
     readout: Floats  # the hidden layer's principal axes
@@ -45,15 +52,9 @@ class Encoder:
 
     @classmethod
     def fit(
-        cls,
-        shard: Shard,
-        own: Tensor,
-        smooth: Tensor,
-        recipe: Recipe,
-        generator: torch.Generator,
-        progress: Progress,
-        stage: str,
+        cls, signals: Signals, recipe: Recipe, generator: torch.Generator, progress: Progress
     ) -> Self:
+        shard, own, smooth = signals
         network = _network(own, recipe, generator)
 
         def inputs_of(nodes: Tensor) -> Tensor:
@@ -78,7 +79,7 @@ class Encoder:
             return recipe.prior_weight * torch.stack(terms).sum()
 
         schedule = Schedule(recipe.steps, recipe.learning_rate)
-        train(network, loss_at, schedule, penalty=penalty, progress=progress, stage=stage)
+        train(network, loss_at, schedule, penalty=penalty, progress=progress, stage=TRAINING)
 
         sample = inputs_of(shard.sample(READOUT_SAMPLE, generator))
         hidden = unit_rows(network(sample)[0].detach())
@@ -89,15 +90,9 @@ class Encoder:
 
     @torch.no_grad()
     def transform(
-        self,
-        shard: Shard,
-        own: Tensor,
-        smooth: Tensor,
-        recipe: Recipe,
-        generator: torch.Generator,
-        progress: Progress,
-        stage: str,
+        self, signals: Signals, recipe: Recipe, generator: torch.Generator, progress: Progress
     ) -> Encoded:
+        shard, own, smooth = signals
         network = _network(own, recipe, generator)
         load_arrays(network, self.weights)
         drawn, own_generator = copy.deepcopy(network), shard.own_generator(generator)
@@ -108,7 +103,7 @@ class Encoder:
 
         sums, squares = own.new_zeros(len(own), readout.shape[1]), own.new_zeros(len(own))
         likelihoods, losses = Likelihoods(), own.new_empty(len(own))
-        for _ in progress.track(stage, range(recipe.draws), recipe.draws):
+        for _ in progress.track(SAMPLING, range(recipe.draws), recipe.draws):
             drawn.load_draw(network, generator)
             mask = _masked(own.new_ones(1, negatives.shape[1]), recipe, generator)
             coins = torch.rand(len(own), recipe.view_neighbours, generator=own_generator)
@@ -133,9 +128,8 @@ class Encoder:
 
 
 def _network(own: Tensor, recipe: Recipe, generator: torch.Generator) -> NeighbourhoodEncoder:
-    return NeighbourhoodEncoder(own.shape[1], generator, recipe.initial_raw_deviation).to(
-        own.device
-    )
+    network = NeighbourhoodEncoder(own.shape[1], generator, recipe.initial_raw_deviation)
+    return network.to(own.device)
 
 
 def _batch(shard: Shard, size: int, generator: torch.Generator) -> Tensor:

@@ -7,7 +7,7 @@ import torch
 from nodesure.config import Settings
 from nodesure.errors import InputError
 from nodesure.features.spectrum import LEAST_WIDTH, MOST_WIDTH
-from nodesure.graph import Matrix
+from nodesure.graph import Graph, Matrix
 from nodesure.pipeline.run import Run
 
 WORTH_SAYING = 2**30
@@ -16,16 +16,14 @@ BYTES_PER_NODE = 400
 SIGNAL_COPIES = 8  # arrays of the signal's width that are alive together, the embedding included
 
 
-def expected_bytes(
-    n_nodes: int, n_edges: int, matrix: Matrix | None, settings: Settings, n_ranks: int = 1
-) -> int:
+def expected_bytes(graph: Graph, matrix: Matrix | None, settings: Settings, n_ranks: int) -> int:
     """Beyond the graph itself, for one rank."""
     recipe, wanted = settings.recipe, min(2 * (settings.clusters or 0), MOST_WIDTH)
     reduced = 0 if matrix is None else min(matrix.shape[1], recipe.reduced_width)
     signal = min(reduced, max(recipe.signal_width, wanted)) if reduced else max(LEAST_WIDTH, wanted)
     per_node = BYTES_PER_NODE + 4 * (2 * reduced + SIGNAL_COPIES * signal)
     projection = 12 * matrix.shape[1] * reduced if isinstance(matrix, sp.csr_array) else 0
-    return (n_nodes * per_node + n_edges * BYTES_PER_EDGE) // n_ranks + projection
+    return (graph.n_nodes * per_node + graph.n_edges * BYTES_PER_EDGE) // n_ranks + projection
 
 
 def check_memory(needed: int, run: Run) -> None:

@@ -9,7 +9,7 @@ import torch
 
 from nodesure.config import Settings
 from nodesure.errors import InputError, TrainingError
-from nodesure.features.columns import ColumnEncoder, EncodedColumns
+from nodesure.features.columns import ColumnEncoder
 from nodesure.graph import Graph, Texts
 from nodesure.io.wording import counted
 from nodesure.maths.propagation import CPU
@@ -152,12 +152,10 @@ def _check(graph: Graph, settings: Settings, run: Run) -> None:
 
 
 def _job(graph: Graph, encoder: ColumnEncoder | None, settings: Settings, run: Run) -> Job:
-    matrix = graph.features if encoder else None
-    check_memory(
-        expected_bytes(graph.n_nodes, graph.n_edges, matrix, settings, run.ranks.size), run
-    )
     with run.timed(FEATURES):
-        columns: EncodedColumns | None = encoder.transform(graph) if encoder else None
+        columns = encoder.transform(graph) if encoder else None
+        matrix = columns.matrix if columns else None
+        check_memory(expected_bytes(graph, matrix, settings, run.ranks.size), run)
         return Job(graph, columns, Shard(graph.adjacency, run.device, run.ranks), settings, run)
 
 

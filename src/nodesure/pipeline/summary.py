@@ -6,16 +6,21 @@ from dataclasses import asdict
 from importlib.metadata import version
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from nodesure.features.columns import ColumnEncoder, describe_columns
+from nodesure.graph import Graph
 from nodesure.io.wording import counted, listed
+from nodesure.maths.rows import as_array
+from nodesure.pipeline.blocks import Blocks
 from nodesure.pipeline.clustering import merge_similarity
 from nodesure.pipeline.job import Findings, Job
 from nodesure.pipeline.methods import Method
 from nodesure.record import REVIEW, SURE, UNKNOWN
 
 UNSTABLE = 0.5
+LEAST_DRIFT = 0.1
 LAST_MERGES = 40
 MOST_LISTED_COLUMNS = 200
 
@@ -39,7 +44,7 @@ def summarise(
         "clusters": len(clusters),
         "status": {name: int((nodes["status"] == name).sum()) for name in (SURE, REVIEW, UNKNOWN)},
         "structure_found": findings.has_structure,
-        "warnings": _warnings(job, findings, clusters),
+        "warnings": _warnings(job, findings, clusters) + _drift(job.graph, findings, blocks),
         "settings": asdict(settings)
         | {
             "published": published and asdict(published),
@@ -80,6 +85,22 @@ def _how_counted(job: Job, method: Method, findings: Findings) -> dict[str, Any]
             {"clusters": left, "similarity": round(cosine, 3)} for left, cosine in steps
         ],
     }
+
+
+def _drift(graph: Graph, findings: Findings, blocks: Blocks) -> list[str]:
+    """A model that meets another graph under the same ids would otherwise answer in silence."""
+    clusters, adjacency = as_array(findings.assignment.clusters), graph.adjacency
+    inside = np.repeat(clusters, np.diff(adjacency.indptr)) == clusters[adjacency.indices]
+    found = adjacency.data.sum(where=inside, dtype=float) / max(
+        adjacency.data.sum(dtype=float), 1e-30
+    )
+    by_chance, fitted = (float((blocks.edge_shares**2 * each).sum()) for each in (1, blocks.within))
+    if fitted - found < max((fitted - by_chance) / 3, LEAST_DRIFT):
+        return []
+    return [
+        f"Only {found:.0%} of the edges stay within a cluster, against {fitted:.0%} when the model "
+        "was fitted. If the graph has changed that much, fit again."
+    ]
 
 
 def _warnings(job: Job, findings: Findings, clusters: pd.DataFrame) -> list[str]:
