@@ -133,6 +133,7 @@ def number():
 
     header = ("Graph", "Classes", "Found", "NMI", "NMI when told", "Leiden NMI")
     print_table("The number of clusters not given", header, with_mean(map(row, TARGETS)))
+    print_table("The same on the other graphs", header, with_mean(map(row, OTHERS)))
     cases = [(100, 100, count, 0.6) for count in (2, 5, 20, 60, 200)]
     cases += [(100, 3000, 3, 0.6), (100, 1000, 30, 0.6), (100, 300, 200, 0.6), (2000, 2000, 1, 0.0)]
     rows = ((case[2], f"{case[0]} to {case[1]}", found_in_planted(*case)) for case in cases)

@@ -138,6 +138,11 @@ class Inputs:
         focus = np.concatenate([minor, self.focus])
         return replace(self, directions=agreement.directions[:, :count], focus=focus)
 
+    @property
+    def opens_gaps(self) -> bool:
+        """Smoothed features part at their classes; among eigenvectors, any small pocket does."""
+        return self.source == "agreeing features"
+
     def transform(self, graph: Graph, shard: Shard, features: Tensor | None) -> Signal:
         parts = []
         if self.directions is not None and features is not None:

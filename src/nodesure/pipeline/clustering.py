@@ -30,7 +30,7 @@ class Nodes(NamedTuple):
 
     shard: Shard
     latent: Tensor  # rows of length 1, or 0 where nothing is known
-    reach: float  # of the smoothing behind the latent
+    has_gaps: bool  # between the true clusters, so that clear borders speak for a solution
     own: tuple[Tensor, Tensor] | None  # reduced features, and each node's fold
     given: Tensor | None = None  # all nodes' clusters from elsewhere, -1 where there is none
 
@@ -157,4 +157,4 @@ def _components(
         return shard.ranks.from_first(mixture.choose(sample, rule))
     if nodes.given is not None:
         return mixture.around(shard, nodes.latent, nodes.given, count, sample), []
-    return shard.ranks.from_first(mixture.search(sample, count, nodes.reach, generator)), []
+    return shard.ranks.from_first(mixture.search(sample, count, nodes.has_gaps, generator)), []

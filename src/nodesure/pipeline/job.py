@@ -39,11 +39,13 @@ class Findings(NamedTuple):
     evidence: dict[str, Any]  # behind whatever adapted to this graph
 
 
-def nodes_of(job: Job, latent: Tensor, features: Tensor | None = None, reach: float = 0.0) -> Nodes:
+def nodes_of(
+    job: Job, latent: Tensor, features: Tensor | None = None, has_gaps: bool = False
+) -> Nodes:
     own = None
     if features is not None:
         own = (features, folds_of(job.graph.ids[job.shard.span], job.run.device))
-    return Nodes(job.shard, latent, reach, own, job.given)
+    return Nodes(job.shard, latent, has_gaps, own, job.given)
 
 
 def fit_clusters(job: Job, nodes: Nodes, count: int | None) -> tuple[Clustering, Assignment]:

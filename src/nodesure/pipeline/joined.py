@@ -36,7 +36,7 @@ class Joined:
             )
         features = _reduced(reduction, job)
         embedder, embedded = Embedder.fit_transform(graph, shard, features, settings, run)
-        nodes = nodes_of(job, embedded.latent, features, embedder.inputs.reach)
+        nodes = nodes_of(job, embedded.latent, features, embedder.inputs.opens_gaps)
         clustering, assignment = fit_clusters(job, nodes, embedder.inputs.survey.n_clusters)
         codes = run.ranks.from_first(_codes(clustering.n_clusters, run.generator("Codes")))
         joined = cls(reduction, embedder, clustering, codes)
@@ -47,7 +47,7 @@ class Joined:
         embedded = self.embedder.transform(
             job.graph, job.shard, features, job.settings.recipe, job.run
         )
-        nodes = nodes_of(job, embedded.latent, features, self.embedder.inputs.reach)
+        nodes = nodes_of(job, embedded.latent, features)
         return self._findings(embedded, assign_clusters(job, nodes, self.clustering))
 
     def _findings(self, embedded: Embedded, assignment: Assignment) -> Findings:

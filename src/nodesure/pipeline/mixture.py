@@ -22,7 +22,7 @@ MOST_MICRO = 2048
 MOST_STARTS = 96
 MOST_FINALISTS = 5
 TREE_SIZE_POWERS = (1.0, 0.4)  # Ward's, and one that leaves large groups whole
-GAP_WEIGHT = 1.3
+GAP_WEIGHT = 1.2  # of the silhouette, beside 1 for the share of variance that is explained
 BASE_PRECISION = 4.0
 SIZE_POWER = 0.55  # the mixing weights are tempered too, or small clusters would never be sure
 
@@ -108,11 +108,10 @@ class Posterior:
         return unit_rows(latent - self._origin) * is_filled(latent)[:, None]
 
 
-def search(sample: Sample, n_clusters: int, reach: float, generator: torch.Generator) -> Components:
-    """Many random starts, and two from trees, which k-means++ cannot match on many groups.
-
-    Smoothing opens gaps between communities, so gaps count as far as the latent was smoothed.
-    """
+def search(
+    sample: Sample, n_clusters: int, has_gaps: bool, generator: torch.Generator
+) -> Components:
+    """Many random starts, and two from trees, which k-means++ cannot match on many groups."""
     micro, prior = sample.micro, kmeans.size_prior(sample.points)
     n_clusters = min(n_clusters, len(micro.means))
     n_starts = max(1, min(MOST_STARTS, 2**21 // (n_clusters * len(micro.means))))
@@ -124,7 +123,7 @@ def search(sample: Sample, n_clusters: int, reach: float, generator: torch.Gener
     for power in TREE_SIZE_POWERS:
         tree = Agglomeration(as_array(micro.means), as_array(micro.sizes), size_power=power)
         starts.append(_merged(micro, tree.run(n_clusters)))
-    return _polished(sample, starts, GAP_WEIGHT * reach)
+    return _polished(sample, starts, GAP_WEIGHT * has_gaps)
 
 
 def around(shard: Shard, latent: Tensor, given: Tensor, count: int, sample: Sample) -> Components:

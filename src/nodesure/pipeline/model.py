@@ -177,7 +177,7 @@ def _record(model: Model, job: Job, findings: Findings, extra: dict[str, Any]) -
     with job.run.timed(TABLES):
         order = np.argsort(model.names, kind="stable")
         nodes = tables.node_table(job.graph, findings, model.names)
-        clusters = tables.cluster_table(nodes, findings, model.names, job.columns)
+        clusters = tables.cluster_table(nodes, findings, model.names, job)
         clusters = clusters.iloc[order].reset_index(drop=True)
         memberships = tables.membership_matrix(findings, np.argsort(order))
     summary = summarise(job, model.columns, model.method, findings, nodes, clusters) | extra

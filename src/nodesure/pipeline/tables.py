@@ -7,7 +7,7 @@ import scipy.sparse as sp
 from nodesure.features.columns import EncodedColumns
 from nodesure.graph import Graph
 from nodesure.maths.rows import Integers, as_array
-from nodesure.pipeline.job import Findings
+from nodesure.pipeline.job import Findings, Job
 from nodesure.record import SURE
 from nodesure.trust.status import Signs, verdicts
 
@@ -63,7 +63,7 @@ def membership_matrix(findings: Findings, places: Integers) -> sp.csr_array:
 
 
 def cluster_table(
-    nodes: pd.DataFrame, findings: Findings, names: np.ndarray, columns: EncodedColumns | None
+    nodes: pd.DataFrame, findings: Findings, names: np.ndarray, job: Job
 ) -> pd.DataFrame:
     """A row per component, in the components' order."""
     clusters, count = as_array(findings.assignment.clusters), len(names)
@@ -88,12 +88,16 @@ def cluster_table(
             ],
         }
     )
-    if columns:
-        table["distinguishing_features"] = _distinguishing(columns, clusters, count)
+    if job.columns:
+        others = job.graph.table
+        dates = set() if others is None else set(others.select_dtypes("datetime"))
+        table["distinguishing_features"] = _distinguishing(job.columns, dates, clusters, count)
     return table
 
 
-def _distinguishing(columns: EncodedColumns, clusters: Integers, count: int) -> list[str]:
+def _distinguishing(
+    columns: EncodedColumns, dates: set[str], clusters: Integers, count: int
+) -> list[str]:
     """The columns whose mean in a cluster is farthest from their mean over all nodes."""
     rows = np.flatnonzero(~columns.missing)
     if len(rows) > FEATURE_SAMPLE:
@@ -110,10 +114,9 @@ def _distinguishing(columns: EncodedColumns, clusters: Integers, count: int) -> 
         strengths = np.where(is_signed, np.abs(gaps), gaps) * (cluster in groups)
         best = np.argsort(-strengths, kind="stable")[:NAMED_FEATURES]
         best = best[strengths[best] > max(strengths[best[0]] / 4, 1e-6)]
-        prefixes = np.where(is_signed[best], np.where(gaps[best] > 0, "high ", "low "), "")
-        words = (
-            f"{prefix}{columns.names[column]}"
-            for prefix, column in zip(prefixes, best, strict=True)
-        )
+        words = [columns.names[column] for column in best]
+        for at in np.flatnonzero(is_signed[best]):
+            low, high = ("early", "late") if words[at] in dates else ("low", "high")
+            words[at] = f"{high if gaps[best[at]] > 0 else low} {words[at]}"
         descriptions.append(LIST_SEPARATOR.join(words))
     return descriptions
