@@ -25,7 +25,6 @@ VARIANTS = {
     "no teachers": {"use_teachers": False},
     "no feature evidence": {"use_feature_evidence": False},
     "no smoothing": {"reach": 0.0},
-    "no ensemble": {"agreement_power": 0.0},
 }
 
 

@@ -47,7 +47,6 @@ class Recipe:
     use_teachers: bool = True
     use_feature_evidence: bool = True
     ensemble_size: int = 16
-    agreement_power: float = 0.08  # of the ensemble's agreement, as a factor of the confidence
 
 
 @dataclass(frozen=True)

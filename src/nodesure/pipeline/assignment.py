@@ -63,7 +63,6 @@ def assign(
     assert clustering.ensemble is not None
     agreement = clustering.ensemble.agreement(latent, clusters)
     confidence = torch.where(stay, blend[:, 0], probabilities[:, 0])
-    confidence *= agreement.clamp_min(1e-3) ** (settings.recipe.agreement_power * misfit)
     # Where the block model fits, its own posterior says how often another fit would agree.
     agreement = torch.lerp(confidence, agreement, misfit)
     conflicted = _conflicted(clustering, nodes, clusters)

@@ -24,7 +24,7 @@ MOST_FINALISTS = 5
 TREE_SIZE_POWERS = (1.0, 0.4)  # Ward's, and one that leaves large groups whole
 GAP_WEIGHT = 1.2  # of the silhouette, beside 1 for the share of variance that is explained
 BASE_PRECISION = 4.0
-SIZE_POWER = 0.55  # the mixing weights are tempered too, or small clusters would never be sure
+SIZE_POWER = 0.7  # the mixing weights are tempered too, or small clusters would never be sure
 
 
 class Sample(NamedTuple):

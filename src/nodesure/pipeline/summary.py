@@ -18,8 +18,8 @@ from nodesure.pipeline.clustering import merge_similarity
 from nodesure.pipeline.job import Findings, Job
 from nodesure.pipeline.methods import Method
 from nodesure.record import REVIEW, SURE, UNKNOWN
+from nodesure.trust.status import UNSTABLE
 
-UNSTABLE = 0.5
 LEAST_DRIFT = 0.1
 LAST_MERGES = 40
 MOST_LISTED_COLUMNS = 200

@@ -31,7 +31,7 @@ def node_table(graph: Graph, findings: Findings, names: np.ndarray) -> pd.DataFr
     if len(names) == 1 and not findings.has_structure:
         confidence = np.zeros_like(confidence)
     n_edges = np.diff(graph.adjacency.indptr)
-    signs = Signs(confidence, rivals.max(axis=1), agreement, closeness, n_edges, blank, conflicted)
+    signs = Signs(confidence, agreement, closeness, n_edges, blank, conflicted)
     status, reason = verdicts(
         signs, names[clusters], runner_up.to_numpy(dtype=object), findings.has_structure
     )

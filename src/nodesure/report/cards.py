@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from nodesure.pipeline.summary import UNSTABLE
 from nodesure.pipeline.tables import LIST_SEPARATOR
 from nodesure.record import Record
 from nodesure.report.links import largest_clusters, largest_entries
+from nodesure.trust.status import UNSTABLE
 
 MOST_CARDS = 200
 MOST_IN_GRID = 12

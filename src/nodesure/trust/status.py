@@ -15,12 +15,10 @@ SURE_CONFIDENCE = 0.85
 LEAST_CLOSENESS = 0.2  # the cosine with the nearest cluster
 FEW_EDGES = 2
 UNSTABLE = 0.5  # agreement with other fits
-SERIOUS_RIVAL = 0.2  # the runner-up's probability
 
 
 class Signs(NamedTuple):
     confidence: npt.NDArray[np.float32]
-    rival: npt.NDArray[np.float32]  # the runner-up's probability
     agreement: npt.NDArray[np.float32]
     closeness: npt.NDArray[np.float32]
     n_edges: npt.NDArray[np.integer]
@@ -38,15 +36,11 @@ def verdicts(
         (signs.blank, UNKNOWN, "too few edges"),
         (is_alone and not has_structure, UNKNOWN, "no cluster structure found"),
         (not has_structure, REVIEW, "the edges show no cluster structure"),
+        (~doubted & (signs.agreement < UNSTABLE), REVIEW, "its cluster is unstable"),
         (~doubted, SURE, ""),
         (signs.closeness < LEAST_CLOSENESS, UNKNOWN, "unlike any cluster"),
         (signs.conflicted, REVIEW, "features and neighbours disagree"),
         (signs.n_edges < FEW_EDGES, REVIEW, "too few edges"),
-        (
-            (signs.agreement < UNSTABLE) & (signs.rival < SERIOUS_RIVAL),
-            REVIEW,
-            "its cluster is unstable",
-        ),
         (pd.isna(runners_up), REVIEW, "unlike any cluster"),
     ]
     holds = [np.broadcast_to(condition, doubted.shape) for condition, _, _ in rules]
