@@ -75,7 +75,7 @@ _VGCL_PRESETS = {
     ),
     "pubmed": VGCLSettings(
         epochs=1500,
-        temperature=0.7,
+        temperature=0.2,
         feature_drop_first=0.0,
         feature_drop_second=0.2,
         edge_drop_second=0.1,
