@@ -168,18 +168,16 @@ WORK = {
 }
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--dataset", action="append", choices=WORK)
-    parser.add_argument("--device", default="cpu", type=resolve_device)
-    arguments = parser.parse_args()
-    print(f"{arguments.device}, {torch.get_num_threads()} threads, torch {torch.__version__}\n")
+def compare(datasets, device=CPU):
+    """Print the table, and return the seconds of the reference on each graph."""
+    print(f"{device}, {torch.get_num_threads()} threads, torch {torch.__version__}\n")
     print("| Work | Graph | Reference | nodesure | Speed-up | Target |\n" + "| --- " * 6 + "|")
-    for dataset in arguments.dataset or WORK:
+    references = {}
+    for dataset in datasets:
         work, count, target = WORK[dataset]
         with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
             theirs, ours = (
-                pool.submit(measure, dataset, side, count, arguments.device).result()
+                pool.submit(measure, dataset, side, count, device).result()
                 for side in ("reference", "nodesure")
             )
         costs = " | ".join(
@@ -188,7 +186,13 @@ def main():
         print(
             f"| {work} | {dataset} | {costs} | {theirs[0] / ours[0]:.1f}x | {target}x |", flush=True
         )
+        references[dataset] = theirs[0]
+    return references
 
 
 if __name__ == "__main__":
-    main()
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--dataset", action="append", choices=WORK)
+    parser.add_argument("--device", default="cpu", type=resolve_device)
+    arguments = parser.parse_args()
+    compare(arguments.dataset or WORK, arguments.device)
