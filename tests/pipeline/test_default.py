@@ -108,11 +108,7 @@ def test_nothing_has_a_cell_per_pair_of_nodes():
 
         def __torch_dispatch__(self, function, types, arguments=(), keywords=None):
             result = function(*arguments, **keywords or {})
-            if (
-                isinstance(result, torch.Tensor)
-                and result.layout == torch.strided
-                and result.ndim > 1
-            ):
+            if isinstance(result, torch.Tensor) and result.layout == torch.strided:
                 Largest.cells = max(Largest.cells, result.numel())
             return result
 

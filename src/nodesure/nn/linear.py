@@ -85,3 +85,20 @@ class GaussianLinear(nn.Module):
 
 def gaussian_layers(module: nn.Module) -> list[GaussianLinear]:
     return [layer for layer in module.modules() if isinstance(layer, GaussianLinear)]
+
+
+def prior_penalty(
+    module: nn.Module,
+    prior_variance: float,
+    mean_hyperprior_variance: float | None,
+    deviation_hyperprior_variance: float | None,
+    raw_deviation_centre: float = 0.0,
+) -> Tensor:
+    """The KL and the hyperpriors, over all layers. An absent hyperprior is infinitely wide."""
+    variances = (mean_hyperprior_variance, deviation_hyperprior_variance)
+    for_means, for_deviations = (1 / (variance or math.inf) for variance in variances)
+    terms = [
+        layer.kl(prior_variance) + layer.hyperprior(for_means, for_deviations, raw_deviation_centre)
+        for layer in gaussian_layers(module)
+    ]
+    return torch.stack(terms).sum()

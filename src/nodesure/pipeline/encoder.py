@@ -15,7 +15,7 @@ from nodesure.maths.rows import Floats, as_array, as_tensor, chunks, unit_rows
 from nodesure.maths.shard import Shard
 from nodesure.maths.subspace import eigen
 from nodesure.maths.views import keep_mask
-from nodesure.nn.linear import gaussian_layers
+from nodesure.nn.linear import prior_penalty
 from nodesure.nn.neighbourhood import NeighbourhoodEncoder
 from nodesure.nn.state import Arrays, load_arrays, to_arrays
 from nodesure.progress import Progress
@@ -71,12 +71,9 @@ class Encoder:
             return info_nce(first, second, recipe.temperature).mean()
 
         def penalty() -> Tensor:
-            precision, centre = 1 / recipe.deviation_hyperprior_variance, 0.0
-            terms = [
-                layer.kl(recipe.prior_variance) + layer.hyperprior(0, precision, centre)
-                for layer in gaussian_layers(network)
-            ]
-            return recipe.prior_weight * torch.stack(terms).sum()
+            return recipe.prior_weight * prior_penalty(
+                network, recipe.prior_variance, None, recipe.deviation_hyperprior_variance
+            )
 
         schedule = Schedule(recipe.steps, recipe.learning_rate)
         train(network, loss_at, schedule, penalty=penalty, progress=progress, stage=TRAINING)

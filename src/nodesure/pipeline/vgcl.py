@@ -18,7 +18,7 @@ from nodesure.maths.precision import fast_products
 from nodesure.maths.propagation import CPU, as_inputs, normalised_adjacency, typical_value
 from nodesure.maths.views import EdgeDropper, View, keep_mask
 from nodesure.nn.contrastive import GCNEncoder, ProjectionHead
-from nodesure.nn.linear import gaussian_layers
+from nodesure.nn.linear import prior_penalty
 from nodesure.nn.state import Arrays, load_arrays, to_arrays
 from nodesure.presets import VGCLSettings
 from nodesure.progress import SILENT, Progress
@@ -127,17 +127,13 @@ def _shuffled(n_nodes: int, generator: torch.Generator) -> Tensor:
 
 
 def _prior_penalty(network: _Network, settings: VGCLSettings) -> Tensor:
-    # An absent hyperprior is an infinitely wide one.
-    mean_precision = 1 / (settings.mean_hyperprior_variance or math.inf)
-    deviation_precision = 1 / (settings.deviation_hyperprior_variance or math.inf)
-    terms = [
-        layer.kl(settings.prior_variance)
-        + layer.hyperprior(
-            mean_precision, deviation_precision, settings.deviation_hyperprior_centre
-        )
-        for layer in gaussian_layers(network)
-    ]
-    return settings.prior_weight * torch.stack(terms).sum()
+    return settings.prior_weight * prior_penalty(
+        network,
+        settings.prior_variance,
+        settings.mean_hyperprior_variance,
+        settings.deviation_hyperprior_variance,
+        settings.deviation_hyperprior_centre,
+    )
 
 
 @torch.no_grad()

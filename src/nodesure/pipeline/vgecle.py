@@ -7,8 +7,6 @@ import numpy as np
 import numpy.typing as npt
 import scipy.sparse as sp
 import torch
-from sklearn.cluster import KMeans
-from sklearn.exceptions import ConvergenceWarning
 from torch import Tensor, nn
 
 from nodesure.errors import InputError, TrainingError
@@ -75,6 +73,10 @@ class Training:
 
     def start_prior(self, n_clusters: int, seed: int) -> MixturePrior:
         """Give the mixture the moments of the k-means clusters of the autoencoder's codes."""
+        # Imported here, as every fit imports this module and scikit-learn is slow to load.
+        from sklearn.cluster import KMeans
+        from sklearn.exceptions import ConvergenceWarning
+
         codes, _ = encode(self.encoder, self._adjacency)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", ConvergenceWarning)  # too few distinct codes

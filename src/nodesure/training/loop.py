@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -53,7 +54,7 @@ def train(
     model.zero_grad()
     # Once it has freed a block this large, glibc reuses a step's memory for the next step.
     # Otherwise it returns the pages each time, and faulting them in again is slow.
-    torch.empty(31 * 2**20, dtype=torch.uint8)
+    np.empty(31 * 2**20, dtype=np.uint8)
 
     remaining = range(int(losses.isfinite().sum()), schedule.steps)
     for step in progress.track(stage, remaining, len(remaining)):
