@@ -5,7 +5,6 @@
 Whatever is timed as a command runs in a process of its own. Keep the machine otherwise idle.
 """
 
-import os
 import subprocess
 import sys
 import tempfile
@@ -30,15 +29,8 @@ OUT = Path(WORK.name)
 
 def process(*arguments):
     """Seconds, and peak gigabytes."""
-    started = time.perf_counter()
-    child = subprocess.Popen(
-        [sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-    )
-    _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        raise RuntimeError(f"failed: {arguments}")
-    unit = 1 if sys.platform == "darwin" else 1024
-    return time.perf_counter() - started, unit * usage.ru_maxrss / 1e9
+    launch = [sys.executable, "-m", "benchmarks.process", *map(str, arguments)]
+    return tuple(map(float, subprocess.check_output(launch).split()))
 
 
 def command(*arguments):
