@@ -63,10 +63,10 @@ def _right_singular_vectors(
     sample: Tensor | SparseMatrix, width: int, generator: torch.Generator, device: torch.device
 ) -> Tensor:
     n_columns = sample.shape[1]
-    transposed = sample.T if isinstance(sample, Tensor) else SparseMatrix(sample.transposed)
     if n_columns <= 2 * width:
         basis = torch.eye(n_columns, device=device)
     else:
+        transposed = sample.T if isinstance(sample, Tensor) else SparseMatrix(sample.transposed)
         basis = torch.randn(n_columns, width + width // 8, generator=generator).to(device)
         for _ in range(POWER_STEPS):
             basis = transposed @ (sample @ basis)

@@ -60,11 +60,12 @@ def assign(
     else:
         stay = _lost(nodes, start, candidates[:, 0], count)[start] & (settings.clusters is not None)
     clusters = torch.where(stay, start, candidates[:, 0])
-    assert clustering.ensemble is not None
-    agreement = clustering.ensemble.agreement(latent, clusters)
     confidence = torch.where(stay, blend[:, 0], probabilities[:, 0])
     # Where the block model fits, its own posterior says how often another fit would agree.
-    agreement = torch.lerp(confidence, agreement, misfit)
+    agreement = confidence
+    if misfit:
+        assert clustering.ensemble is not None
+        agreement = torch.lerp(confidence, clustering.ensemble.agreement(latent, clusters), misfit)
     conflicted = _conflicted(clustering, nodes, clusters)
     return Assignment(
         clusters,

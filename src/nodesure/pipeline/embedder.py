@@ -34,7 +34,7 @@ class Embedded(NamedTuple):
     parts: list[tuple[float, Tensor]]  # the embedding: blocks of columns, and each one's length
     latent: Tensor  # what the mixture sees: rows of length 1, or 0 where nothing is known
     spread: Tensor
-    cmds: Tensor | None
+    cmds: Tensor
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,6 +9,7 @@ import torch
 from nodesure.graph import Texts
 from nodesure.io.wording import counted, quoted
 from nodesure.maths.rows import Floats, unit_rows
+from nodesure.pipeline.tables import LIST_SEPARATOR
 from nodesure.record import Record
 from nodesure.trust.classifier import Classifier, HeldOut
 from nodesure.trust.conformal import labels_needed, set_names
@@ -56,7 +57,7 @@ def with_labels(record: Record, classifier: Classifier, report: dict[str, Any]) 
         nodes.groupby(["cluster", "given_label"]).size().sort_values(ascending=False, kind="stable")
     )
     given = {
-        cluster: "; ".join(f"{name} ({size})" for (_, name), size in own.head(3).items())
+        cluster: LIST_SEPARATOR.join(f"{name} ({size})" for (_, name), size in own.head(3).items())
         for cluster, own in tallies.groupby(level="cluster")
     }
     clusters = record.clusters.assign(

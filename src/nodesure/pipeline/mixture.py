@@ -166,7 +166,9 @@ def _polished(sample: Sample, starts: list[Centres], gap_weight: float = 0.0) ->
     for means, sizes in starts:
         end, fit = kmeans.refined(data, Centres(means[None], sizes[None]), 12, prior)
         centres = kmeans.occupied(Centres(end.means[0], end.sizes[0]))
-        merit = float(fit) / variation + gap_weight * kmeans.silhouette(points, centres)
+        merit = float(fit) / variation
+        if gap_weight:
+            merit += gap_weight * kmeans.silhouette(points, centres)
         # A start that lost a component is no answer to the number that was asked for.
         ends.append(((len(centres.means), merit), centres))
     return Components.of(max(ends, key=lambda each: each[0])[1], sample)

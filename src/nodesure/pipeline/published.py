@@ -12,6 +12,7 @@ from nodesure.maths.rows import Floats, as_array, as_tensor, unit_rows
 from nodesure.pipeline import vgcl, vgecle
 from nodesure.pipeline.assignment import Assignment, likeliest
 from nodesure.pipeline.clustering import Clustering, Nodes
+from nodesure.pipeline.encoder import SAMPLING, TRAINING
 from nodesure.pipeline.job import FEATURES, Findings, Job, assign_clusters, fit_clusters, nodes_of
 from nodesure.presets import VGCLSettings, VGECLESettings
 
@@ -36,7 +37,7 @@ class Contrastive:
                 KnownRows,
                 lambda random: Spectrum.fit(graph, shard, settings.clusters, random).vectors,
             )
-        with run.timed("Training"):
+        with run.timed(TRAINING):
             model = vgcl.fit(
                 graph.adjacency,
                 _inputs(job, structure),
@@ -57,7 +58,7 @@ class Contrastive:
 
     @staticmethod
     def _sampled(model: vgcl.VGCLModel, job: Job, structure: KnownRows | None) -> vgcl.VGCLOutput:
-        with job.run.timed("Sampling"):
+        with job.run.timed(SAMPLING):
             inputs, run = _inputs(job, structure), job.run
             return vgcl.transform(
                 model, job.graph.adjacency, inputs, device=run.device, progress=run.progress
@@ -75,20 +76,25 @@ class Variational:
     def fit_transform(cls, job: Job, published: VGECLESettings) -> tuple[Self, Findings]:
         run, count = job.run, job.settings.clusters or 1
         model = run.fitted(
-            "Training",
+            TRAINING,
             vgecle.VGECLEModel,
             lambda _: vgecle.fit(
                 job.graph, count, published, seed=run.seed, device=run.device, progress=run.progress
             ),
         )
         output = vgecle.transform(model, job.graph, device=run.device)
-        clustering, _ = fit_clusters(job, _nodes(output, job), count)
-        variational = cls(model, clustering)
-        return variational, variational.transform(job)
+        clustering, assignment = fit_clusters(job, _nodes(output, job), count)
+        return cls(model, clustering), cls._by_own_posterior(output, assignment, job)
 
     def transform(self, job: Job) -> Findings:
         output = vgecle.transform(self.model, job.graph, device=job.run.device)
         assignment = assign_clusters(job, _nodes(output, job), self.clustering)
+        return self._by_own_posterior(output, assignment, job)
+
+    @staticmethod
+    def _by_own_posterior(
+        output: vgecle.VGECLEOutput, assignment: Assignment, job: Job
+    ) -> Findings:
         posterior = as_tensor(output.log_probabilities, assignment.clusters).exp()
         probabilities, candidates = likeliest(posterior)
         own = assignment._replace(
