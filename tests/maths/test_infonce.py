@@ -22,7 +22,7 @@ def two_views(n_nodes, width, dtype=torch.float64):
 @pytest.mark.parametrize("n_nodes", [1, 3, 8, 21])
 @pytest.mark.parametrize("kept_bytes", [0, 1500, 10**6])
 def test_tiles_give_the_exact_loss_and_gradient(monkeypatch, n_nodes, kept_bytes):
-    monkeypatch.setattr(infonce, "CPU_TILE", 8)
+    monkeypatch.setattr(infonce, "CPU_TILES", (8, 8))
     monkeypatch.setattr(infonce, "KEPT_BYTES", kept_bytes)
     views = two_views(n_nodes, 3)
     torch.testing.assert_close(info_nce(*views, 0.4), slow_info_nce(*views, 0.4))

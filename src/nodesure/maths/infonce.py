@@ -13,8 +13,9 @@ from nodesure.maths.precision import fast_products, product_dtype, widened
 
 # Cosines are bounded, so above this temperature exp() needs no running maximum in float32.
 MIN_TEMPERATURE = 0.02
-CPU_TILE = 768  # larger tiles leave the cache; smaller ones spend their time in Python
-ACCELERATOR_TILE = 8192
+CPU_TILES = (512, 1536)  # smaller tiles spend their time in Python; larger ones leave the cache
+ACCELERATOR_TILES = (4096, 8192)
+TILES_PER_SIDE = 7  # a tile on the diagonal holds each pair twice, so those should be few of all
 # Tiles are kept for the backward pass up to this size; the others are computed again.
 KEPT_BYTES = 64 * 2**20
 
@@ -35,7 +36,8 @@ def info_nce(first: Tensor, second: Tensor, temperature: float) -> Tensor:
 
 def _upper_tiles(points: Tensor) -> Iterator[tuple[slice, slice]]:
     """Rows and columns of the tiles on and above the diagonal of the similarity matrix."""
-    size = CPU_TILE if points.device.type == "cpu" else ACCELERATOR_TILE
+    least, most = CPU_TILES if points.device.type == "cpu" else ACCELERATOR_TILES
+    size = min(max(least, 16 * math.ceil(len(points) / TILES_PER_SIDE / 16)), most)
     spans = [slice(start, start + size) for start in range(0, len(points), size)]
     for index, rows in enumerate(spans):
         for columns in spans[index:]:
