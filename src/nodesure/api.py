@@ -6,8 +6,9 @@ from typing import Any
 
 import pandas as pd
 
+from nodesure.arrays import Texts
 from nodesure.config import DEFAULT_COVERAGE, Settings
-from nodesure.graph import Graph, Texts
+from nodesure.graph import Graph
 from nodesure.io.assignments import read_assignments, without_label_copies
 from nodesure.io.model_file import load_model
 from nodesure.io.read import read_graph

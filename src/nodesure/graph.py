@@ -2,15 +2,14 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from typing import Self, TypeAlias
+from typing import Self
 
 import numpy as np
 import numpy.typing as npt
 import pandas as pd
 import scipy.sparse as sp
 
-Matrix: TypeAlias = sp.csr_array | npt.NDArray[np.float32]
-Texts = npt.NDArray[np.object_]
+from nodesure.arrays import Mask, Matrix, Texts
 
 
 @dataclass(frozen=True)
@@ -35,7 +34,7 @@ class Graph:
     features: Matrix | None = None  # the numeric columns as read; NaN is a blank
     feature_names: tuple[str, ...] | None = None  # None for a bare matrix
     table: pd.DataFrame | None = None  # the other columns: text (None is a blank) and datetimes
-    rowless: npt.NDArray[np.bool_] | None = None  # nodes that the node table lacks: zero features
+    rowless: Mask | None = None  # nodes that the node table lacks: zero features
     labels: Texts | None = None  # from the label column; None where unknown
     caller_rows: npt.NDArray[np.intp] | None = None  # ids[caller_rows] is an object's own order
     reading: Reading = field(default_factory=Reading)

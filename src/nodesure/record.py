@@ -3,11 +3,10 @@
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-import numpy.typing as npt
 import pandas as pd
 import scipy.sparse as sp
 
+from nodesure.arrays import Floats
 from nodesure.graph import Graph
 
 SURE, REVIEW, UNKNOWN = "sure", "review", "unknown"
@@ -21,7 +20,7 @@ class Record:
     graph: Graph
     nodes: pd.DataFrame
     clusters: pd.DataFrame
-    embeddings: npt.NDArray[np.float32]
+    embeddings: Floats
     memberships: sp.csr_array  # a column per row of `clusters`: the likeliest few, as probabilities
-    spread: npt.NDArray[np.float32]
+    spread: Floats
     summary: dict[str, Any]

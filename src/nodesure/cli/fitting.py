@@ -15,7 +15,8 @@ from nodesure.config import DEFAULT_COVERAGE, METHODS, Settings
 from nodesure.io.atomic import check_output
 
 if TYPE_CHECKING:
-    from nodesure.graph import Graph, Texts
+    from nodesure.arrays import Texts
+    from nodesure.graph import Graph
     from nodesure.pipeline.run import Run
 
 SeedOption = Annotated[int, typer.Option(help="The same seed gives the same result.")]

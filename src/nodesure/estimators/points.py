@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from nodesure.graph import Matrix
+from nodesure.arrays import Matrix
 from nodesure.io.objects import as_array
 from nodesure.io.tables.vocabulary import named_ends
 

@@ -12,7 +12,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from nodesure.maths.rows import Floats, as_array
+from nodesure.arrays import Floats
+from nodesure.maths.rows import as_array
 from nodesure.maths.shard import Shard
 from nodesure.maths.subspace import eigen
 

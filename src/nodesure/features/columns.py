@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-import numpy.typing as npt
 import scipy.sparse as sp
 
-from nodesure.graph import Graph, Matrix
-from nodesure.io.blocks.balance import Blocks
+from nodesure.arrays import Integers, Mask, Matrix
+from nodesure.graph import Graph
+from nodesure.io.blocks.balance import ColumnBlocks
 from nodesure.io.blocks.text import Categories
 from nodesure.io.wording import counted, listed, quoted
 
@@ -17,7 +17,7 @@ from nodesure.io.wording import counted, listed, quoted
 class EncodedColumns:
     matrix: Matrix  # float32 and finite; CSR where it is wide and mostly zero
     names: tuple[str, ...]  # per column: a word, `column=category`, or a column's name
-    missing: npt.NDArray[np.bool_]  # per node: it has no feature value, so its row is zero
+    missing: Mask  # per node: it has no feature value, so its row is zero
     notices: tuple[str, ...]
 
 
@@ -25,13 +25,13 @@ class EncodedColumns:
 class ColumnEncoder:
     """Fitted preprocessing. It finds its columns by name in any later graph."""
 
-    blocks: Blocks
-    order: npt.NDArray[np.int64]  # of the output columns
+    blocks: ColumnBlocks
+    order: Integers  # of the output columns
 
     @classmethod
     def fit(cls, graph: Graph) -> Self | None:
         """None if no column tells nodes apart."""
-        blocks = Blocks.fit(graph)
+        blocks = ColumnBlocks.fit(graph)
         if not blocks.blocks:
             return None
         # Ordered by their values, so that neither the names nor the order of the user's
@@ -91,7 +91,7 @@ class ColumnEncoder:
 
 def describe_columns(graph: Graph, encoder: ColumnEncoder | None = None) -> dict[str, str]:
     """How each of the graph's columns is read. Pass the encoder if one is already fitted."""
-    blocks = encoder.blocks if encoder else Blocks.fit(graph)
+    blocks = encoder.blocks if encoder else ColumnBlocks.fit(graph)
     found = {name: f"left out: {reason}" for name, reason in blocks.left_out.items()}
     dates = () if graph.table is None else graph.table.select_dtypes("datetime").columns
     for block in blocks.blocks:

@@ -5,7 +5,8 @@ import scipy.sparse as sp
 import torch
 from torch import Tensor
 
-from nodesure.maths.rows import Integers, unit_rows
+from nodesure.arrays import Integers
+from nodesure.maths.rows import unit_rows
 
 RUNS = 3
 WIDTH = 96

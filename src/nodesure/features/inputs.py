@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from nodesure.arrays import Floats
 from nodesure.config import MOST_CLUSTERS, Recipe, Settings
 from nodesure.features import communities
 from nodesure.features.agreement import MANY_COLUMNS, Agreement
@@ -20,7 +21,7 @@ from nodesure.features.spectrum import (
     in_large_component,
 )
 from nodesure.graph import Graph
-from nodesure.maths.rows import Floats, as_tensor, unit_rows
+from nodesure.maths.rows import as_tensor, unit_rows
 from nodesure.maths.shard import Shard
 
 LEAST_RELIABILITY = 0.05  # even a direction without agreement says something about its node

@@ -8,7 +8,8 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from nodesure.graph import Graph, Texts
+from nodesure.arrays import Texts
+from nodesure.graph import Graph
 from nodesure.maths.rows import is_filled, unit_rows
 from nodesure.maths.shard import Shard
 

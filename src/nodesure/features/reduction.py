@@ -8,9 +8,9 @@ import scipy.sparse as sp
 import torch
 from torch import Tensor
 
-from nodesure.graph import Matrix
+from nodesure.arrays import Floats, Matrix
 from nodesure.maths.propagation import SparseMatrix, as_inputs
-from nodesure.maths.rows import Floats, as_array, by_chunks
+from nodesure.maths.rows import as_array, by_chunks
 from nodesure.maths.subspace import eigen, orthonormaliser
 
 SAMPLE_SIZE = 30_000

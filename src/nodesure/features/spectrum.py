@@ -9,9 +9,10 @@ import torch
 from scipy.sparse.csgraph import connected_components
 from torch import Tensor
 
+from nodesure.arrays import Floats
 from nodesure.features.known_rows import KnownRows
 from nodesure.graph import Graph
-from nodesure.maths.rows import Floats, as_array, unit_rows
+from nodesure.maths.rows import as_array, unit_rows
 from nodesure.maths.shard import Shard
 from nodesure.maths.subspace import leading_eigenvectors
 

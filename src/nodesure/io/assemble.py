@@ -8,8 +8,9 @@ import pandas as pd
 import pyarrow as pa
 import scipy.sparse as sp
 
+from nodesure.arrays import Matrix
 from nodesure.errors import InputError
-from nodesure.graph import Graph, Matrix
+from nodesure.graph import Graph
 from nodesure.io.adjacency import clean_adjacency
 from nodesure.io.blocks.values import side_by_side, stored_by_values
 from nodesure.io.ids import canonical_order, find_rows, note_lookalikes

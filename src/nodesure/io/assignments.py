@@ -11,8 +11,9 @@ import pandas as pd
 import pyarrow as pa
 import scipy.sparse as sp
 
+from nodesure.arrays import Texts
 from nodesure.errors import InputError
-from nodesure.graph import Graph, Texts
+from nodesure.graph import Graph
 from nodesure.io.assemble import refuse_shifted, without_columns
 from nodesure.io.blocks.values import dense, text_of
 from nodesure.io.files import open_file

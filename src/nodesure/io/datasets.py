@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import numpy.typing as npt
 import scipy.sparse as sp
 
+from nodesure.arrays import Integers
 from nodesure.errors import InputError, NodesureError
 from nodesure.graph import Graph, Reading
 from nodesure.io.assemble import assemble
@@ -23,7 +23,7 @@ from nodesure.io.published import CHECKSUMS, MATLAB_FILES, MATLAB_URL, PLANETOID
 from nodesure.io.wording import listed, quoted
 
 NAMES = ("digits", *PLANETOID, *MATLAB_FILES)
-Labels = npt.NDArray[np.int64]
+Labels = Integers
 
 
 def load_dataset(name: str) -> tuple[Graph, Labels]:

@@ -3,7 +3,7 @@
 import numpy as np
 import scipy.sparse as sp
 
-from nodesure.graph import Matrix
+from nodesure.arrays import Matrix
 from nodesure.io.blocks.values import compact, dense
 
 MOST_EXACT_POINTS = 30_000

@@ -9,8 +9,8 @@ import pandas as pd
 import pyarrow as pa
 import scipy.sparse as sp
 
+from nodesure.arrays import Matrix, Texts
 from nodesure.errors import InputError
-from nodesure.graph import Matrix, Texts
 from nodesure.io.blocks.values import stored_by_values
 from nodesure.io.ids import bipartite_ids, row_numbers
 from nodesure.io.limits import check_declared_columns, check_declared_nodes

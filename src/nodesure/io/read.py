@@ -15,7 +15,7 @@ import scipy.sparse as sp
 from nodesure.errors import InputError
 from nodesure.graph import Graph, Reading
 from nodesure.io.assemble import assemble, without_columns
-from nodesure.io.blocks.balance import Blocks
+from nodesure.io.blocks.balance import ColumnBlocks
 from nodesure.io.blocks.values import compact, text_of
 from nodesure.io.datasets import dataset_arrays, is_dataset
 from nodesure.io.files import File, open_file, parsing
@@ -258,7 +258,7 @@ def _apply_choices(graph: Graph, options: ReadOptions, log: Log) -> Graph:
 
 
 def _link_neighbours(name: str, graph: Graph, k: int, log: Log) -> Graph:
-    blocks = Blocks.fit(graph)
+    blocks = ColumnBlocks.fit(graph)
     if not blocks.blocks:
         raise InputError(f"--knn needs features that vary, and {name} has none.")
     listed_rows = (

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 import pyarrow as pa
 
-from nodesure.graph import Texts
+from nodesure.arrays import Texts
 
 
 def pack_text(name: str, values: Iterable[str | None]) -> dict[str, np.ndarray]:

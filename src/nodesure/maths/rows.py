@@ -9,9 +9,6 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-Floats = npt.NDArray[np.float32]
-Integers = npt.NDArray[np.int64]
-
 # On a processor, a chunk should stay in the cache; an accelerator wants few, large calls.
 CPU_CELLS = 2**20
 ACCELERATOR_CELLS = 2**26

@@ -2,21 +2,20 @@
 
 from collections.abc import Mapping
 
-import numpy as np
-import numpy.typing as npt
 import torch
 from torch import nn
 
+from nodesure.arrays import Floats
 from nodesure.errors import InputError
 
-Arrays = dict[str, npt.NDArray[np.float32]]
+Arrays = dict[str, Floats]
 
 
 def to_arrays(module: nn.Module) -> Arrays:
     return {name: value.cpu().numpy().copy() for name, value in module.state_dict().items()}
 
 
-def load_arrays(module: nn.Module, arrays: Mapping[str, npt.NDArray[np.float32]]) -> None:
+def load_arrays(module: nn.Module, arrays: Mapping[str, Floats]) -> None:
     try:
         module.load_state_dict({name: torch.tensor(value) for name, value in arrays.items()})
     except RuntimeError as error:

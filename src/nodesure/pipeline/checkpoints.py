@@ -10,8 +10,9 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
+from nodesure.arrays import Texts
 from nodesure.config import Settings
-from nodesure.graph import Graph, Texts
+from nodesure.graph import Graph
 
 PREFIX = "nodesure-fit-"
 

@@ -13,7 +13,7 @@ from nodesure.maths.merging import Merge, Rule
 from nodesure.maths.rows import as_tensor, is_filled
 from nodesure.maths.shard import Shard
 from nodesure.pipeline import mixture
-from nodesure.pipeline.blocks import Blocks
+from nodesure.pipeline.block_model import BlockModel
 from nodesure.pipeline.evidence import Evidence, EvidenceFitter
 from nodesure.pipeline.mixture import Components, Posterior, Sample
 from nodesure.pipeline.teachers import Draw, Teachers
@@ -38,7 +38,7 @@ class Nodes(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Clustering:
     components: Components
-    blocks: Blocks
+    blocks: BlockModel
     evidence: Evidence | None = None
     ensemble: Ensemble | None = None
     merges: tuple[tuple[int, float], ...] = ()  # behind a chosen number: clusters left, cosine
@@ -51,7 +51,7 @@ class Clustering:
         sample = Sample.of(shard, nodes.latent, n_clusters, generator)
         components, merges = _components(nodes, sample, n_clusters, settings, generator)
         count, groups = len(components.means), starting_groups(nodes, components)
-        clustering = cls(components, Blocks.fit(shard, groups, count, generator))
+        clustering = cls(components, BlockModel.fit(shard, groups, count, generator))
         fitter = None
         if nodes.own and recipe.use_feature_evidence:
             fitter = EvidenceFitter(*(shard.gather(each, sample.nodes) for each in nodes.own))
@@ -117,7 +117,7 @@ class Clustering:
                 draw, inside, moving = teachers.sweep(draw, own_generator)
                 draws.append(draw)
                 sweeps += 1
-                estimate = Blocks.of(shard, draw.groups[shard.span].long(), inside, count)
+                estimate = BlockModel.of(shard, draw.groups[shard.span].long(), inside, count)
                 blocks = teachers.blocks.towards(estimate, min(1, FULL_STEPS / sweeps))
                 teachers = replace(teachers, blocks=blocks)
             options, marginals = (

@@ -6,10 +6,11 @@ from typing import NamedTuple, Self
 import torch
 from torch import Tensor
 
+from nodesure.arrays import Floats
 from nodesure.config import Recipe, Settings
 from nodesure.features.inputs import Inputs, Signal
 from nodesure.graph import Graph
-from nodesure.maths.rows import Floats, as_array, as_tensor, by_chunks, is_filled, unit_rows
+from nodesure.maths.rows import as_array, as_tensor, by_chunks, is_filled, unit_rows
 from nodesure.maths.shard import Shard
 from nodesure.maths.smoothing import smoothed
 from nodesure.pipeline.encoder import SAMPLING, TRAINING, Encoder, Signals

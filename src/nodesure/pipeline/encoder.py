@@ -8,10 +8,11 @@ from typing import NamedTuple, Self
 import torch
 from torch import Tensor
 
+from nodesure.arrays import Floats
 from nodesure.config import Recipe
 from nodesure.maths.infonce import info_nce
 from nodesure.maths.precision import fast_products
-from nodesure.maths.rows import Floats, as_array, as_tensor, chunks, unit_rows
+from nodesure.maths.rows import as_array, as_tensor, chunks, unit_rows
 from nodesure.maths.shard import Shard
 from nodesure.maths.subspace import eigen
 from nodesure.maths.views import keep_mask

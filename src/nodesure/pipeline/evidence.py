@@ -8,8 +8,8 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from nodesure.graph import Texts
-from nodesure.maths.rows import Floats, as_array, as_tensor, is_filled
+from nodesure.arrays import Floats, Texts
+from nodesure.maths.rows import as_array, as_tensor, is_filled
 
 FOLDS = 5
 RIDGE = 2.0  # in units of the mean variance

@@ -7,8 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from nodesure.arrays import Floats
 from nodesure.features.reduction import Reduction
-from nodesure.maths.rows import Floats, as_tensor, by_chunks, is_filled, unit_rows
+from nodesure.maths.rows import as_tensor, by_chunks, is_filled, unit_rows
 from nodesure.pipeline.assignment import Assignment
 from nodesure.pipeline.clustering import Clustering
 from nodesure.pipeline.embedder import Embedded, Embedder

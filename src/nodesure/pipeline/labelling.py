@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import torch
 
-from nodesure.graph import Texts
+from nodesure.arrays import Floats, Texts
 from nodesure.io.wording import counted, quoted
-from nodesure.maths.rows import Floats, unit_rows
+from nodesure.maths.rows import unit_rows
 from nodesure.pipeline.tables import LIST_SEPARATOR
 from nodesure.record import Record
 from nodesure.trust.classifier import Classifier, HeldOut

@@ -4,10 +4,11 @@ import psutil
 import scipy.sparse as sp
 import torch
 
+from nodesure.arrays import Matrix
 from nodesure.config import Settings
 from nodesure.errors import InputError
 from nodesure.features.spectrum import LEAST_WIDTH, MOST_WIDTH
-from nodesure.graph import Graph, Matrix
+from nodesure.graph import Graph
 from nodesure.pipeline.run import Run
 
 WORTH_SAYING = 2**30

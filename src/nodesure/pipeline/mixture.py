@@ -8,12 +8,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from nodesure.arrays import Floats
 from nodesure.config import MOST_CLUSTERS
 from nodesure.maths import kmeans
 from nodesure.maths.kmeans import Centres
 from nodesure.maths.merging import Agglomeration, Merge, Rule
 from nodesure.maths.mixture import Mixture, log_responsibilities
-from nodesure.maths.rows import Floats, as_array, as_tensor, is_filled, unit_rows
+from nodesure.maths.rows import as_array, as_tensor, is_filled, unit_rows
 from nodesure.maths.shard import Shard
 
 SAMPLE_SIZE = 20_000

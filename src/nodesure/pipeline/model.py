@@ -7,13 +7,14 @@ import numpy as np
 import pandas as pd
 import torch
 
+from nodesure.arrays import Integers, Texts
 from nodesure.config import Settings
 from nodesure.errors import InputError, TrainingError
 from nodesure.features.columns import ColumnEncoder
-from nodesure.graph import Graph, Texts
+from nodesure.graph import Graph
 from nodesure.io.wording import counted
 from nodesure.maths.propagation import CPU
-from nodesure.maths.rows import Integers, as_array, chunks
+from nodesure.maths.rows import as_array, chunks
 from nodesure.maths.shard import Shard
 from nodesure.pipeline import methods, numbering, tables
 from nodesure.pipeline.assignment import Assignment

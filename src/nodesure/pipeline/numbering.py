@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import linear_sum_assignment
 
+from nodesure.arrays import Integers
 from nodesure.errors import InputError
-from nodesure.maths.rows import Integers
 
 NOTABLE_SHARE = 0.2  # of a cluster: a smaller piece of it is drift, not a split or a merge
 

@@ -5,10 +5,10 @@ from typing import Self
 
 import torch
 
+from nodesure.arrays import Floats, Matrix
 from nodesure.features.known_rows import KnownRows
 from nodesure.features.spectrum import Spectrum
-from nodesure.graph import Matrix
-from nodesure.maths.rows import Floats, as_array, as_tensor, unit_rows
+from nodesure.maths.rows import as_array, as_tensor, unit_rows
 from nodesure.pipeline import vgcl, vgecle
 from nodesure.pipeline.assignment import Assignment, likeliest
 from nodesure.pipeline.clustering import Clustering, Nodes

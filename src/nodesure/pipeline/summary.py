@@ -13,7 +13,7 @@ from nodesure.features.columns import ColumnEncoder, describe_columns
 from nodesure.graph import Graph
 from nodesure.io.wording import counted, listed
 from nodesure.maths.rows import as_array
-from nodesure.pipeline.blocks import Blocks
+from nodesure.pipeline.block_model import BlockModel
 from nodesure.pipeline.clustering import merge_similarity
 from nodesure.pipeline.job import Findings, Job
 from nodesure.pipeline.methods import Method
@@ -87,7 +87,7 @@ def _how_counted(job: Job, method: Method, findings: Findings) -> dict[str, Any]
     }
 
 
-def _drift(graph: Graph, findings: Findings, blocks: Blocks) -> list[str]:
+def _drift(graph: Graph, findings: Findings, blocks: BlockModel) -> list[str]:
     """A model that meets another graph under the same ids would otherwise answer in silence."""
     clusters, adjacency = as_array(findings.assignment.clusters), graph.adjacency
     inside = np.repeat(clusters, np.diff(adjacency.indptr)) == clusters[adjacency.indices]

@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
+from nodesure.arrays import Integers
 from nodesure.features.columns import EncodedColumns
 from nodesure.graph import Graph
-from nodesure.maths.rows import Integers, as_array
+from nodesure.maths.rows import as_array
 from nodesure.pipeline.job import Findings, Job
 from nodesure.record import SURE
 from nodesure.trust.status import Signs, verdicts

@@ -13,7 +13,7 @@ from torch import Tensor
 
 from nodesure.maths.rows import by_chunks, chunks, picked, sums_by_group
 from nodesure.maths.shard import Shard
-from nodesure.pipeline.blocks import Blocks
+from nodesure.pipeline.block_model import BlockModel
 
 MOST_OPTIONS = 16
 LEAST_BURN_IN = 3
@@ -45,13 +45,13 @@ class Teachers:
     """Each node chooses among a few options, so a sweep costs little more for many clusters."""
 
     shard: Shard
-    blocks: Blocks
+    blocks: BlockModel
     options: Tensor  # (local nodes, few): clusters, the first being the one that it starts in
     odds: Tensor  # the node's own log odds for each, before it hears anyone
 
     @classmethod
     def starting(
-        cls, shard: Shard, blocks: Blocks, student: Callable[[slice], Tensor], start: Draw
+        cls, shard: Shard, blocks: BlockModel, student: Callable[[slice], Tensor], start: Draw
     ) -> Self:
         """`student` gives some rows' own log odds for every cluster."""
         count, own = len(start.edge_shares), start.groups[shard.span].long()

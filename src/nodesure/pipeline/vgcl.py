@@ -6,13 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import numpy.typing as npt
 import scipy.sparse as sp
 import torch
 from torch import Tensor, nn
 
+from nodesure.arrays import Floats, Matrix
 from nodesure.errors import InputError, TrainingError
-from nodesure.graph import Matrix
 from nodesure.maths.infonce import info_nce
 from nodesure.maths.precision import fast_products
 from nodesure.maths.propagation import CPU, as_inputs, normalised_adjacency, typical_value
@@ -25,8 +24,6 @@ from nodesure.progress import SILENT, Progress
 from nodesure.training.checkpoint import Checkpoint
 from nodesure.training.loop import Schedule, train
 from nodesure.trust.measures import Likelihoods, Moments, astd, min_max_scaled, psfv
-
-Floats = npt.NDArray[np.float32]
 
 
 @dataclass(frozen=True, eq=False)

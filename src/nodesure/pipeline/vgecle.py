@@ -4,11 +4,11 @@ import warnings
 from dataclasses import dataclass, replace
 
 import numpy as np
-import numpy.typing as npt
 import scipy.sparse as sp
 import torch
 from torch import Tensor, nn
 
+from nodesure.arrays import Floats, Texts
 from nodesure.errors import InputError, TrainingError
 from nodesure.graph import Graph
 from nodesure.maths.gaussians import kl_divergence, sample
@@ -21,8 +21,6 @@ from nodesure.progress import SILENT, Progress
 from nodesure.training.loop import Schedule
 from nodesure.training.row_batches import RowBatch, RowBatches
 
-Floats = npt.NDArray[np.float32]
-
 MAX_NODES = 100_000  # an epoch's time grows as n^2; the paper's largest graph has 80,513 nodes
 COLLAPSED_SHARE = 0.98  # of the nodes with edges, in one cluster
 CHUNK_ROWS = 8192
@@ -31,7 +29,7 @@ CHUNK_ROWS = 8192
 @dataclass(frozen=True, eq=False)
 class VGECLEModel:
     settings: VGECLESettings
-    ids: npt.NDArray[np.object_]  # the node behind each input column
+    ids: Texts  # the node behind each input column
     edge_unit: float
     encoder: Arrays
     mixture: Arrays

@@ -9,8 +9,8 @@ import numpy as np
 import numpy.typing as npt
 import scipy.sparse as sp
 
+from nodesure.arrays import Floats, Integers
 from nodesure.record import Record
-from nodesure.report.links import Rows
 
 Points = npt.NDArray[np.complex128]
 
@@ -26,7 +26,7 @@ class Layout(NamedTuple):
     radii: npt.NDArray[np.float64]
 
 
-def lay_out(record: Record, rows: Rows, places: Rows, links: sp.csr_array) -> Layout:
+def lay_out(record: Record, rows: Integers, places: Integers, links: sp.csr_array) -> Layout:
     """Positions for the nodes in `rows`. `places` and `links` describe the whole graph."""
     sizes, own = record.clusters["size"].to_numpy(), places[rows]
     radii = np.sqrt(sizes / sizes.mean() + 0.05)
@@ -86,7 +86,7 @@ def _arranged(radii: npt.NDArray[np.float64], links: npt.NDArray[np.float64]) ->
     return np.asarray(centres * np.exp(-0.5j * np.angle((areas * centres**2).sum())))
 
 
-def _disc(embeddings: npt.NDArray[np.float32]) -> Points:
+def _disc(embeddings: Floats) -> Points:
     """The first two principal components, spread by rank over a disc of radius 1."""
     centred, generator = embeddings - embeddings.mean(axis=0), np.random.default_rng(0)
     scores = generator.standard_normal((len(centred), 2), dtype=np.float32)

@@ -1,26 +1,24 @@
 """How many edges run within and between clusters."""
 
 import numpy as np
-import numpy.typing as npt
 import pandas as pd
 import scipy.sparse as sp
 
+from nodesure.arrays import Integers
 from nodesure.record import Record
 
-Rows = npt.NDArray[np.intp]
 
-
-def cluster_places(record: Record) -> Rows:
+def cluster_places(record: Record) -> Integers:
     """Each node's row in the table of clusters."""
     places = pd.Index(record.clusters["cluster"]).get_indexer(record.nodes["cluster"])
     return np.asarray(places, dtype=np.intp)
 
 
-def largest_clusters(record: Record, count: int) -> Rows:
+def largest_clusters(record: Record, count: int) -> Integers:
     return np.argsort(-record.clusters["size"].to_numpy(), kind="stable")[:count]
 
 
-def edges_to_clusters(edges: sp.csr_array, places: Rows, n_clusters: int) -> sp.csr_array:
+def edges_to_clusters(edges: sp.csr_array, places: Integers, n_clusters: int) -> sp.csr_array:
     """For some rows of the adjacency, how many neighbours lie in each cluster."""
     parts = (np.ones(edges.nnz, np.int32), places[edges.indices], edges.indptr.copy())
     counts = sp.csr_array(parts, shape=(edges.shape[0], n_clusters))
@@ -28,7 +26,7 @@ def edges_to_clusters(edges: sp.csr_array, places: Rows, n_clusters: int) -> sp.
     return counts
 
 
-def cluster_links(record: Record, places: Rows) -> sp.csr_array:
+def cluster_links(record: Record, places: Integers) -> sp.csr_array:
     """Edge ends from cluster to cluster: an edge within a cluster counts twice."""
     count, rows = len(record.clusters), np.arange(len(places))
     members = sp.csr_array((np.ones(len(rows), np.int64), (places, rows)), (count, len(rows)))

@@ -8,9 +8,10 @@ import numpy.typing as npt
 import pandas as pd
 import scipy.sparse as sp
 
+from nodesure.arrays import Floats, Integers
 from nodesure.record import Record
 from nodesure.report.layout import lay_out
-from nodesure.report.links import Rows, edges_to_clusters, largest_entries
+from nodesure.report.links import edges_to_clusters, largest_entries
 from nodesure.report.palette import ABSENT, CONFIDENCE_RAMP, STATUS_COLOURS, distinct_colours
 
 NEIGHBOURS = 8
@@ -21,7 +22,9 @@ NUMBERS = ("confidence", "cmds", "novelty", "label_confidence")
 TEXTS = ("status", "reason", "label", "label_set", "given_label")
 
 
-def node_payload(record: Record, rows: Rows, places: Rows, links: sp.csr_array) -> dict[str, Any]:
+def node_payload(
+    record: Record, rows: Integers, places: Integers, links: sp.csr_array
+) -> dict[str, Any]:
     """`ids` and `cluster` go on after the shown nodes, for their neighbours outside the sample."""
     nodes, edges = record.nodes.iloc[rows], record.graph.adjacency[rows]
     layout, count = lay_out(record, rows, places, links), len(record.clusters)
@@ -76,7 +79,7 @@ def _ragged(matrix: sp.csr_array, keys: npt.NDArray[Any], values: list[Any]) -> 
     return {"starts": matrix.indptr.tolist(), "keys": keys.tolist(), "values": values}
 
 
-def _bytes(embeddings: npt.NDArray[np.float32]) -> str:
+def _bytes(embeddings: Floats) -> str:
     """Directions as signed bytes: the browser finds similar nodes only for the one chosen."""
     width = EMBEDDING_BYTES // len(embeddings)
     if embeddings.shape[1] > width:

@@ -2,14 +2,14 @@
 
 import numpy as np
 
+from nodesure.arrays import Integers
 from nodesure.record import REVIEW, Record
-from nodesure.report.links import Rows
 
 MOST_NODES = 20_000
 SHARE_PER_KIND = 0.05
 
 
-def shown_rows(record: Record, most: int, named: list[str]) -> Rows:
+def shown_rows(record: Record, most: int, named: list[str]) -> Integers:
     """The `named` nodes, the first of each list that a reader acts on, and others at random."""
     nodes = record.nodes
     if len(nodes) <= most:
@@ -29,7 +29,7 @@ def shown_rows(record: Record, most: int, named: list[str]) -> Rows:
     return np.sort(np.concatenate([chosen, others]))
 
 
-def _likeliest_of_each_class(record: Record) -> Rows:
+def _likeliest_of_each_class(record: Record) -> Integers:
     """Classes take turns, so that a rare one such as fraud is not lost."""
     unlabelled = record.nodes[record.nodes["given_label"].isna()]
     if "label" not in unlabelled:

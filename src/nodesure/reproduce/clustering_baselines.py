@@ -11,12 +11,12 @@ from sklearn.preprocessing import normalize
 from torch import Tensor, nn
 from torch.distributions import Bernoulli, kl_divergence
 
+from nodesure.arrays import Integers
 from nodesure.maths.reconstruction import squared_error
 from nodesure.nn.autoencoder import RowDecoder, RowEncoder
 from nodesure.pipeline.vgecle import encode
 from nodesure.presets import VGECLESettings
 from nodesure.progress import Progress
-from nodesure.reproduce.scoring import Integers
 from nodesure.training.loop import Schedule
 from nodesure.training.row_batches import RowBatch, RowBatches
 

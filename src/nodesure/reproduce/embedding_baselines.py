@@ -15,11 +15,10 @@ from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd
 from torch import Tensor, nn
 
+from nodesure.arrays import Floats, Matrix
 from nodesure.errors import InputError
-from nodesure.graph import Matrix
 from nodesure.maths.propagation import as_inputs, normalised_adjacency
 from nodesure.nn.linear import GaussianLinear
-from nodesure.pipeline.vgcl import Floats
 from nodesure.progress import Progress
 from nodesure.reproduce.walks import random_walks
 from nodesure.training.loop import Schedule, train
@@ -170,6 +169,6 @@ def require_libraries(methods: Sequence[str]) -> None:
         library = BASELINES[method].library if method in BASELINES else None
         if library and find_spec(library) is None:
             raise InputError(
-                f"The baseline {method} needs {library}. Install nodesure[reproduce], "
-                "or choose other methods with --method."
+                f"The baseline {method} needs {library}. Choose others with --method, or run: "
+                f"pip install {library.replace('_', '-')}"
             )

@@ -10,7 +10,8 @@ from sklearn.metrics import normalized_mutual_info_score
 from sklearn.metrics.cluster import contingency_matrix
 from sklearn.preprocessing import normalize
 
-Integers = npt.NDArray[np.integer[Any]]
+from nodesure.arrays import Integers, Mask
+
 INVERSE_PENALTIES = (1, 4, 16, 64, 256)
 
 
@@ -24,7 +25,7 @@ class Probe(NamedTuple):
     """A linear classifier's results. `right` and `confidence` have a value per test node."""
 
     test: Integers
-    right: npt.NDArray[np.bool_]
+    right: Mask
     confidence: npt.NDArray[np.float64]
     validation_accuracy: float
 
@@ -52,7 +53,7 @@ def probe(embeddings: Any, labels: Integers, seed: int) -> Probe:
     return Probe(test, right, probabilities.max(axis=1), best_accuracy)
 
 
-def rightly_clustered(labels: Integers, clusters: Integers) -> npt.NDArray[np.bool_]:
+def rightly_clustered(labels: Integers, clusters: Integers) -> Mask:
     """Per labelled node: whether the best pairing of clusters with classes gives it its class."""
     known = labels >= 0
     classes = np.unique(labels[known], return_inverse=True)[1]
@@ -60,7 +61,7 @@ def rightly_clustered(labels: Integers, clusters: Integers) -> npt.NDArray[np.bo
     paired_classes, paired_groups = linear_sum_assignment(-contingency_matrix(classes, groups))
     class_of_group = np.full(groups.max() + 1, -1)
     class_of_group[paired_groups] = paired_classes
-    right: npt.NDArray[np.bool_] = class_of_group[groups] == classes
+    right: Mask = class_of_group[groups] == classes
     return right
 
 

@@ -3,9 +3,9 @@
 import numpy as np
 import scipy.sparse as sp
 
+from nodesure.arrays import Integers
 from nodesure.errors import InputError
 from nodesure.graph import Graph
-from nodesure.reproduce.scoring import Integers
 
 
 def with_signal_to_noise(graph: Graph, labels: Integers, ratio: float, seed: int) -> Graph:

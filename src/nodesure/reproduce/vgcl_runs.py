@@ -9,15 +9,16 @@ from typing import Any
 import numpy as np
 import torch
 
+from nodesure.arrays import Integers, Matrix
 from nodesure.errors import InputError
-from nodesure.graph import Graph, Matrix
+from nodesure.graph import Graph
 from nodesure.io.datasets import load_labelled
 from nodesure.pipeline import vgcl
 from nodesure.presets import VGCLSettings, vgcl_settings
 from nodesure.progress import Progress
 from nodesure.reproduce.embedding_baselines import BASELINES, require_libraries
 from nodesure.reproduce.runs import Request, Results, Run, chosen
-from nodesure.reproduce.scoring import Integers, Probe, probe
+from nodesure.reproduce.scoring import Probe, probe
 from nodesure.training.device import resolve_device
 from nodesure.trust.measures import SURENESS_SIGN
 from nodesure.trust.retention import retention_curve

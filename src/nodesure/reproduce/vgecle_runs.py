@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
+from nodesure.arrays import Integers
 from nodesure.errors import InputError, TrainingError
 from nodesure.graph import Graph
 from nodesure.io.datasets import load_labelled
@@ -18,7 +19,7 @@ from nodesure.presets import VGECLESettings, vgecle_settings
 from nodesure.progress import Progress
 from nodesure.reproduce.clustering_baselines import DEEP, SHALLOW, k_means
 from nodesure.reproduce.runs import Request, Results, Run, chosen
-from nodesure.reproduce.scoring import Integers, clustering_scores, largest_class_share
+from nodesure.reproduce.scoring import clustering_scores, largest_class_share
 from nodesure.reproduce.signal import with_signal_to_noise
 from nodesure.training.device import resolve_device
 

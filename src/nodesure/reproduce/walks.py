@@ -3,7 +3,7 @@
 import numpy as np
 import scipy.sparse as sp
 
-from nodesure.reproduce.scoring import Integers
+from nodesure.arrays import Integers
 
 
 def random_walks(

@@ -14,10 +14,11 @@ import torch
 from torch import Tensor
 from torch.nn.functional import one_hot, pad
 
+from nodesure.arrays import Floats, Integers, Texts
 from nodesure.errors import InputError
-from nodesure.graph import Graph, Texts
+from nodesure.graph import Graph
 from nodesure.maths.propagation import CPU, typical_value
-from nodesure.maths.rows import Floats, Integers, by_chunks, picked
+from nodesure.maths.rows import by_chunks, picked
 from nodesure.maths.softmax import fit_blend, fit_softmax
 from nodesure.trust.conformal import least_probability
 

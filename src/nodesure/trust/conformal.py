@@ -3,9 +3,8 @@
 import math
 
 import numpy as np
-import numpy.typing as npt
 
-from nodesure.graph import Texts
+from nodesure.arrays import Floats, Mask, Texts
 from nodesure.record import LABEL_SEPARATOR
 
 
@@ -14,13 +13,13 @@ def labels_needed(coverage: float) -> int:
     return math.ceil(round(coverage / (1 - coverage), 6))
 
 
-def least_probability(held_out: npt.NDArray[np.float32], coverage: float) -> float:
+def least_probability(held_out: Floats, coverage: float) -> float:
     """The cut for a class to be in a set, from held-out nodes' probabilities of their classes."""
     n_missed = math.floor(round((len(held_out) + 1) * (1 - coverage), 6))
     return float(np.sort(held_out)[n_missed - 1]) if n_missed else 0.0
 
 
-def set_names(members: npt.NDArray[np.bool_], classes: Texts) -> Texts:
+def set_names(members: Mask, classes: Texts) -> Texts:
     """Each row of (n, classes) booleans as text. There are few distinct sets, each joined once."""
     packed = np.ascontiguousarray(np.packbits(members, axis=1))
     keys = packed.view(f"V{packed.shape[1]}")[:, 0]

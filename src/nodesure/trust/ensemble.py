@@ -8,9 +8,10 @@ import numpy.typing as npt
 import torch
 from torch import Tensor
 
+from nodesure.arrays import Floats
 from nodesure.maths import kmeans
 from nodesure.maths.kmeans import Centres
-from nodesure.maths.rows import Floats, as_array, as_tensor
+from nodesure.maths.rows import as_array, as_tensor
 from nodesure.maths.views import keep_mask
 
 COLUMN_DROP = 0.2

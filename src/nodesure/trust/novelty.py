@@ -1,14 +1,14 @@
 """How unlike every labelled node a node is."""
 
 import numpy as np
-import numpy.typing as npt
 import scipy.sparse as sp
 import torch
 from torch import Tensor
 
+from nodesure.arrays import Floats, Mask
 from nodesure.graph import Graph
 from nodesure.maths.propagation import CPU
-from nodesure.maths.rows import Floats, as_array, by_chunks
+from nodesure.maths.rows import as_array, by_chunks
 from nodesure.maths.shard import Shard
 from nodesure.maths.smoothing import smoothed
 
@@ -22,7 +22,7 @@ def unlike_labelled(
     embeddings: Floats,
     memberships: sp.csr_array,
     landmarks: Floats,
-    is_labelled: npt.NDArray[np.bool_],
+    is_labelled: Mask,
 ) -> Floats:
     """From 0 to 1: far from the labelled nodes, and in a cluster that has few labels."""
     rates = (is_labelled @ memberships) / memberships.sum(axis=0).clip(min=1e-6)

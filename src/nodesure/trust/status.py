@@ -6,10 +6,8 @@ import numpy as np
 import numpy.typing as npt
 import pandas as pd
 
-from nodesure.graph import Texts
+from nodesure.arrays import Floats, Mask, Texts
 from nodesure.record import REVIEW, SURE, UNKNOWN
-
-Mask = npt.NDArray[np.bool_]
 
 SURE_CONFIDENCE = 0.85
 LEAST_CLOSENESS = 0.2  # the cosine with the nearest cluster
@@ -18,9 +16,9 @@ UNSTABLE = 0.5  # agreement with other fits
 
 
 class Signs(NamedTuple):
-    confidence: npt.NDArray[np.float32]
-    agreement: npt.NDArray[np.float32]
-    closeness: npt.NDArray[np.float32]
+    confidence: Floats
+    agreement: Floats
+    closeness: Floats
     n_edges: npt.NDArray[np.integer]
     blank: Mask
     conflicted: Mask

@@ -3,8 +3,9 @@
 import numpy as np
 import torch
 
+from nodesure.arrays import Floats, Integers
 from nodesure.maths.propagation import CPU
-from nodesure.maths.rows import Floats, Integers, by_chunks, unit_rows
+from nodesure.maths.rows import by_chunks, unit_rows
 
 MOST_CANDIDATES = 4000
 PRECISION = 4.0

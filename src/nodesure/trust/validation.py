@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import numpy.typing as npt
 
-from nodesure.graph import Texts
+from nodesure.arrays import Texts
 from nodesure.trust.classifier import Classifier, HeldOut
 from nodesure.trust.conformal import labels_needed
 

@@ -7,7 +7,8 @@ from typing import Self
 import numpy as np
 import scipy.sparse as sp
 
-from nodesure.graph import Graph, Matrix
+from nodesure.arrays import Matrix
+from nodesure.graph import Graph
 from nodesure.io.blocks.numbers import Coordinates, Counts, Measurements, fit_numbers
 from nodesure.io.blocks.text import Categories, Words, fit_text
 from nodesure.io.blocks.values import side_by_side, stored_by_values
@@ -21,7 +22,7 @@ MOST_SAY_PER_KIND = 8
 
 
 @dataclass(frozen=True, eq=False)
-class Blocks:
+class ColumnBlocks:
     blocks: tuple[Block, ...]
     weights: tuple[float, ...]
     left_out: dict[str, str]  # column: reason

@@ -9,11 +9,9 @@ import numpy as np
 import numpy.typing as npt
 import scipy.sparse as sp
 
-from nodesure.graph import Graph, Matrix
+from nodesure.arrays import Floats, Mask, Matrix
+from nodesure.graph import Graph
 from nodesure.io.blocks.values import compact, dense, numbers_of
-
-Floats = npt.NDArray[np.float32]
-Mask = npt.NDArray[np.bool_]
 
 WIDE = 16  # fewer columns than this are never words or pixels
 MOST_DEVIATIONS = 5.0

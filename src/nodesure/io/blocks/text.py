@@ -11,8 +11,9 @@ import numpy.typing as npt
 import pandas as pd
 import scipy.sparse as sp
 
-from nodesure.graph import Graph, Matrix, Texts
-from nodesure.io.blocks.numbers import Floats, inverse_frequency, unit_tfidf
+from nodesure.arrays import Floats, Matrix, Texts
+from nodesure.graph import Graph
+from nodesure.io.blocks.numbers import inverse_frequency, unit_tfidf
 from nodesure.io.blocks.values import text_of
 
 MOST_TERMS = 20_000

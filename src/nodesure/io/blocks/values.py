@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from nodesure.graph import Graph, Matrix, Texts
+from nodesure.arrays import Matrix, Texts
+from nodesure.graph import Graph
 
 
 def dense(matrix: Matrix) -> np.ndarray:

@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import scipy.sparse as sp
 
+from nodesure.arrays import Matrix, Texts
 from nodesure.errors import InputError
-from nodesure.graph import Matrix, Texts
 from nodesure.io.blocks.values import stored_by_values
 from nodesure.io.ids import note_lookalikes
 from nodesure.io.options import Log, ReadOptions

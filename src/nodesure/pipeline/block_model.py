@@ -7,7 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from nodesure.maths.rows import Floats, as_array, as_tensor, by_chunks, picked, sums_by_group
+from nodesure.arrays import Floats
+from nodesure.maths.rows import as_array, as_tensor, by_chunks, picked, sums_by_group
 from nodesure.maths.shard import Shard
 
 # Dispersion within the first is sampling noise; at the second the model plainly misfits.
@@ -19,7 +20,7 @@ WEDGES = 20_000
 
 
 @dataclass(frozen=True, eq=False)
-class Blocks:
+class BlockModel:
     node_shares: Floats
     edge_shares: Floats
     within: Floats  # the density of each cluster's edges, relative to a random graph's
