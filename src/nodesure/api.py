@@ -58,7 +58,6 @@ def fit(
     )
     labelled = take_labels(read_graph(graph, nodes, **reading), labels)
     result = run_fit(*labelled, settings, run, earlier=earlier)
-    assert result is not None
     if checkpoints:
         saved_stages.clear(Path(checkpoints))
     return result
@@ -80,9 +79,7 @@ def audit(
     """
     settings, run = Settings(seed=seed), Run(seed, resolve_device(device), progress)
     read, given = take_clustering(read_graph(graph, nodes, **reading), clustering)
-    result = run_fit(*take_labels(read, None), settings, run, given=given)
-    assert result is not None
-    return result
+    return run_fit(*take_labels(read, None), settings, run, given=given)
 
 
 def load(path: str | Path) -> Result:
@@ -115,11 +112,10 @@ def run_fit(
     run: Run,
     given: Texts | None = None,
     earlier: pd.DataFrame | None = None,
-) -> Result | None:
-    """`fit` or `audit` on what has been read. Of several ranks, only the first gets the result."""
+) -> Result:
+    """`fit` or `audit` on what has been read."""
     if run.checkpoints:
         run = replace(
             run, checkpoints=saved_stages.folder_for(run.checkpoints, graph, settings, given)
         )
-    fitted = pipeline.fit(graph, settings, run, given, earlier, labels)
-    return fitted and Result.of(*fitted)
+    return Result.of(*pipeline.fit(graph, settings, run, given, earlier, labels))

@@ -1,13 +1,19 @@
 """How a long job tells its caller what it is doing. The library itself never prints."""
 
 from collections.abc import Iterable, Iterator
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
+
+if TYPE_CHECKING:
+    from nodesure.graph import Graph
 
 Item = TypeVar("Item")
 
 
 class Progress:
     """Hears nothing. Subclass it to show a job's progress."""
+
+    def read(self, graph: "Graph", columns: dict[str, str]) -> None:
+        """The graph that the job is about to use, and how it takes each column."""
 
     def notice(self, message: str) -> None:
         """Something that the user should know now."""

@@ -72,7 +72,6 @@ class Result(Record):
         """This model on a changed or grown graph, with the same space and cluster numbers."""
         run = Run(self.model.settings.seed, resolve_device(device), progress)
         record = pipeline.apply(self.model, read_graph(graph, nodes, **reading), run)
-        assert record is not None
         return Result.of(record, self.model)
 
     def classify(self, labels: Any, *, coverage: float = DEFAULT_COVERAGE) -> "Result":

@@ -26,7 +26,7 @@ def graph_with(nodes, n_nodes=None):
 
 def encoded(nodes):
     graph = graph_with(nodes)
-    result = ColumnEncoder.fit(graph).transform(graph)
+    result = ColumnEncoder.fit_transform(graph)[1]
     assert result.matrix.dtype == np.float32
     return pd.DataFrame(dense(result.matrix), columns=result.names)
 
@@ -120,7 +120,7 @@ def test_one_wild_value_does_not_flatten_a_column(rng):
 def test_blanks_and_nodes_without_a_row():
     table = pd.DataFrame({"x": [1, 2, 3, None, None], "kind": ["u", "U ", "v", "v", None]})
     graph = graph_with(table, 6)
-    result = ColumnEncoder.fit(graph).transform(graph)
+    result = ColumnEncoder.fit_transform(graph)[1]
     assert len(result.names) == 3
     assert result.matrix[3, result.names.index("x")] == 0
     assert result.missing.tolist() == [False] * 4 + [True] * 2
@@ -129,7 +129,7 @@ def test_blanks_and_nodes_without_a_row():
 
 def test_absent_word_columns_stay_sparse(rng):
     words = pd.DataFrame(rng.random((N, 40)) < 0.1).add_prefix("w")
-    encoder = ColumnEncoder.fit(graph_with(words))
+    encoder = ColumnEncoder.fit_transform(graph_with(words))[0]
     partial = encoder.transform(graph_with(words.iloc[:, 1:])).matrix
     np.testing.assert_array_equal(
         partial.toarray(), encoder.transform(graph_with(words.assign(w0=0))).matrix.toarray()
@@ -138,13 +138,13 @@ def test_absent_word_columns_stay_sparse(rng):
 
 
 def test_nothing_usable_gives_no_encoder():
-    assert ColumnEncoder.fit(read_graph(nx.path_graph(3))) is None
-    assert ColumnEncoder.fit(graph_with(np.ones((5, 2)))) is None
+    assert ColumnEncoder.fit_transform(read_graph(nx.path_graph(3))) == (None, None)
+    assert ColumnEncoder.fit_transform(graph_with(np.ones((5, 2)))) == (None, None)
 
 
 def test_a_saved_encoder_matches_columns_by_name(rng, tmp_path):
     table = people(rng)
-    save_model(tmp_path / "model", ColumnEncoder.fit(graph_with(table)))
+    save_model(tmp_path / "model", ColumnEncoder.fit_transform(graph_with(table))[0])
     encoder = load_model(tmp_path / "model", ColumnEncoder)
     same = encoder.transform(graph_with(table.iloc[:50, ::-1]))
     np.testing.assert_array_equal(dense(same.matrix), encoded(table)[:50])

@@ -131,7 +131,7 @@ def test_reading_a_table_imports_nothing_heavy(write):
     code = (
         "import sys; from nodesure.io.read import read_graph;"
         "from nodesure.features.columns import ColumnEncoder;"
-        "ColumnEncoder.fit(read_graph(*sys.argv[1:]));"
+        "ColumnEncoder.fit_transform(read_graph(*sys.argv[1:]));"
         "print({'torch', 'sklearn', 'networkx', 'openpyxl', 'pooch', 'scipy.io'} & {*sys.modules})"
     )
     files = write("a,b\nb,c\n"), write("id,x,t\na,1,u\nb,2,v\nc,4,u\n", "nodes")

@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 from rich.console import Console
 
-from nodesure.cli.reading import GraphArgument, ReadingOptions, show_reading, with_reading_options
+from nodesure.cli.display import show_reading
+from nodesure.cli.reading import GraphArgument, ReadingOptions, with_reading_options
 
 
 @with_reading_options

@@ -1,14 +1,21 @@
-"""Progress and notices, on standard error."""
+"""What was read, progress and notices."""
 
 import time
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from rich import progress as bars
 from rich.console import Console
+from rich.table import Table
 from rich.text import Text
 
+from nodesure.io.wording import counted, listed
 from nodesure.progress import Progress
+
+if TYPE_CHECKING:
+    from nodesure.graph import Graph
 
 LOG_EVERY = 15.0  # seconds between lines, where there is no terminal to draw a bar on
 
@@ -22,10 +29,33 @@ def say(message: str, style: str = "") -> None:
     Console(stderr=True).print(plain(message, style), soft_wrap=True)
 
 
+def show_reading(graph: "Graph", columns: dict[str, str], console: Console) -> None:
+    """`columns` says how each is read."""
+    edges = counted(graph.n_edges, "weighted edge" if graph.weighted else "edge")
+    features = counted(len(graph.columns), "feature column") if graph.columns else "no features"
+    headline = (
+        f"Read {graph.reading.source}: {counted(graph.n_nodes, 'node')}, {edges}, {features}."
+    )
+    console.print(plain(headline, "bold"), soft_wrap=True)
+    for note in graph.reading.notes:
+        console.print(plain(f"  {note}"), soft_wrap=True)
+    alike = defaultdict(list)
+    for name, reading in columns.items():
+        alike[reading].append(name)
+    table = Table("Columns", "Read as", box=None, padding=(0, 0, 0, 2))
+    for reading, names in alike.items():
+        table.add_row(plain(listed(names, 12 if len(names) <= 12 else 3)), plain(reading))
+    if alike:
+        console.print(table)
+
+
 class _Display(Progress):
     def __init__(self, live: bars.Progress) -> None:
         self._live, self._task = live, live.add_task("Starting", total=None)
         self._stage, self._logged_at = ("", 0), time.monotonic()
+
+    def read(self, graph: "Graph", columns: dict[str, str]) -> None:
+        show_reading(graph, columns, self._live.console)
 
     def notice(self, message: str) -> None:
         self._live.console.print(plain(message), soft_wrap=True)

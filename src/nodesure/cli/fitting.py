@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -10,7 +11,8 @@ import typer
 from nodesure.cli.closing import FolderArgument, ForceOption, OutOption, save_and_close
 from nodesure.cli.display import progress_display
 from nodesure.cli.labels import CoverageOption
-from nodesure.cli.reading import GraphArgument, ReadingOptions, show_reading, with_reading_options
+from nodesure.cli.launch import assist_unless_first, launched
+from nodesure.cli.reading import GraphArgument, ReadingOptions, with_reading_options
 from nodesure.config import DEFAULT_COVERAGE, METHODS, Settings
 from nodesure.io.atomic import check_output
 
@@ -59,6 +61,7 @@ def fit(
     settings = Settings(
         clusters, seed, method, preset, epochs, resolution, min_cluster_size, coverage
     )
+    assist_unless_first(device)
     check_output(out, force)
     read = reading.read(graph)
     from nodesure.api import take_labels
@@ -80,6 +83,7 @@ def audit(
 ) -> None:
     """Say how far to trust each node of clusters that were made elsewhere."""
     settings = Settings(seed=seed)
+    assist_unless_first(device)
     check_output(out, force)
     read = reading.read(graph)
     from nodesure.api import take_clustering, take_labels
@@ -98,8 +102,8 @@ def apply(
     force: ForceOption = False,
 ) -> None:
     """Use a fitted model on a changed or grown graph. Clusters keep their numbers."""
+    assist_unless_first(device)
     check_output(out, force)
-    from nodesure.features.columns import describe_columns
     from nodesure.io.model_file import load_model
     from nodesure.io.result_folder import MODEL_FILE
     from nodesure.pipeline import model as pipeline
@@ -107,11 +111,9 @@ def apply(
 
     model = load_model(folder.expanduser() / MODEL_FILE, pipeline.Model)
     read = reading.read(graph)
-    columns = describe_columns(read, model.columns) if model.columns else {}
-    with _running(read, columns, model.settings, device, None) as run:
+    with _running(model.settings, device, None) as run:
         record = pipeline.apply(model, read, run)
-    if record:
-        save_and_close(Result.of(record, model), out, force)
+    save_and_close(Result.of(record, model), out, force)
 
 
 def _fit(
@@ -130,30 +132,13 @@ def _fit(
 
     earlier = read_record(match).nodes if match else None
     partial = Path(f"{out.expanduser().resolve()}.partial")
-    with _running(graph, None, settings, device, partial) as run:
+    with _running(settings, device, partial) as run:
         result = run_fit(graph, labels, settings, run, given, earlier)
-    if result:
-        save_and_close(result, out, force)
-        checkpoints.clear(partial)
+    save_and_close(result, out, force)
+    checkpoints.clear(partial)
 
 
 @contextmanager
-def _running(
-    graph: "Graph",
-    columns: dict[str, str] | None,
-    settings: Settings,
-    device_name: str,
-    partial: Path | None,
-) -> Iterator["Run"]:
-    """Only the first rank speaks."""
-    from nodesure.cli.launch import launched
-    from nodesure.pipeline.run import Run
-    from nodesure.progress import SILENT
-
-    with launched(device_name) as (device, ranks):
-        if ranks.rank:
-            yield Run(settings.seed, device, SILENT, partial, ranks)
-            return
-        show_reading(graph, columns)
-        with progress_display() as progress:
-            yield Run(settings.seed, device, progress, partial, ranks)
+def _running(settings: Settings, device_name: str, partial: Path | None) -> Iterator["Run"]:
+    with launched(device_name) as run, progress_display() as progress:
+        yield replace(run, seed=settings.seed, progress=progress, checkpoints=partial)

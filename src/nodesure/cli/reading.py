@@ -1,19 +1,13 @@
-"""The options that say how to read a graph, and the account of what was read."""
+"""The options that say how to read a graph."""
 
 import functools
 import inspect
-from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
-from rich.console import Console
-from rich.table import Table
-
-from nodesure.cli.display import plain
-from nodesure.io.wording import counted, listed
 
 if TYPE_CHECKING:
     from nodesure.graph import Graph
@@ -88,28 +82,3 @@ def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
     wrapper.__dict__["__signature__"] = inspect.Signature(keywords)
     wrapper.__annotations__ = {each.name: each.annotation for each in keywords}
     return wrapper
-
-
-def show_reading(
-    graph: "Graph", columns: Mapping[str, str] | None = None, console: Console | None = None
-) -> None:
-    """Print what was read, to standard error by default. `columns` is from `describe_columns`."""
-    from nodesure.features.columns import describe_columns
-
-    console = console or Console(stderr=True)
-    edges = counted(graph.n_edges, "weighted edge" if graph.weighted else "edge")
-    features = counted(len(graph.columns), "feature column") if graph.columns else "no features"
-    headline = (
-        f"Read {graph.reading.source}: {counted(graph.n_nodes, 'node')}, {edges}, {features}."
-    )
-    console.print(plain(headline, "bold"), soft_wrap=True)
-    for note in graph.reading.notes:
-        console.print(plain(f"  {note}"), soft_wrap=True)
-    alike = defaultdict(list)
-    for name, reading in (describe_columns(graph) if columns is None else columns).items():
-        alike[reading].append(name)
-    table = Table("Columns", "Read as", box=None, padding=(0, 0, 0, 2))
-    for reading, names in alike.items():
-        table.add_row(plain(listed(names, 12 if len(names) <= 12 else 3)), plain(reading))
-    if alike:
-        console.print(table)

@@ -10,6 +10,7 @@ from nodesure.arrays import Integers, Mask, Matrix
 from nodesure.graph import Graph
 from nodesure.io.blocks.balance import ColumnBlocks
 from nodesure.io.blocks.text import Categories
+from nodesure.io.blocks.values import columns_of
 from nodesure.io.wording import counted, listed, quoted
 
 
@@ -29,16 +30,17 @@ class ColumnEncoder:
     order: Integers  # of the output columns
 
     @classmethod
-    def fit(cls, graph: Graph) -> Self | None:
+    def fit_transform(cls, graph: Graph) -> tuple[Self, EncodedColumns] | tuple[None, None]:
         """None if no column tells nodes apart."""
         blocks = ColumnBlocks.fit(graph)
         if not blocks.blocks:
-            return None
+            return None, None
         # Ordered by their values, so that neither the names nor the order of the user's
         # columns can change what a randomised decomposition finds.
         probe = np.random.default_rng(0).random(graph.n_nodes, dtype=np.float32)
-        signatures = blocks.transform(graph).T @ probe
-        return cls(blocks, np.argsort(signatures, kind="stable").astype(np.int64))
+        matrix = blocks.transform(graph)
+        encoder = cls(blocks, np.argsort(matrix.T @ probe, kind="stable").astype(np.int64))
+        return encoder, encoder._in_order(matrix, graph)
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -53,11 +55,12 @@ class ColumnEncoder:
 
     def transform(self, graph: Graph) -> EncodedColumns:
         """Absent columns and unseen categories count as blanks; extra columns are left out."""
-        matrix = self.blocks.transform(graph)[:, self.order]
+        return self._in_order(self.blocks.transform(graph), graph)
+
+    def _in_order(self, matrix: Matrix, graph: Graph) -> EncodedColumns:
+        matrix = columns_of(matrix, self.order)
         if isinstance(matrix, sp.csr_array):
             matrix.sort_indices()
-        else:
-            matrix = np.ascontiguousarray(matrix)
         missing = np.asarray((matrix != 0).sum(axis=1) == 0)
         if missing.any() and isinstance(graph.features, np.ndarray):
             # A row of exactly average measurements is zero too, but not for lack of values.

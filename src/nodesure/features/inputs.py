@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from nodesure.arrays import Floats
+from nodesure.arrays import Floats, Texts
 from nodesure.config import MOST_CLUSTERS, Recipe, Settings
 from nodesure.features import communities
 from nodesure.features.agreement import MANY_COLUMNS, Agreement
@@ -18,7 +18,6 @@ from nodesure.features.spectrum import (
     MOST_WIDTH,
     USUAL_CLUSTERS,
     Spectrum,
-    in_large_component,
 )
 from nodesure.graph import Graph
 from nodesure.maths.rows import as_tensor, unit_rows
@@ -99,7 +98,9 @@ class Inputs:
             axes = np.eye(len(agreement.variances), dtype=np.float32)[:, :width]
             reach = WEAK_REACH if survey.n_agreeing else 0.0
             return cls(survey, "features", axes, None, agreement.excess[:focus_width], reach)
-        inputs = cls._of_structure(survey, spectrum, graph, settings, generator)
+        inputs = shard.ranks.by_first(
+            lambda: cls._of_structure(survey, spectrum, graph, settings, generator)
+        )
         return inputs._beside(agreement, recipe) if agreement and survey.n_agreeing else inputs
 
     @classmethod
@@ -124,7 +125,7 @@ class Inputs:
             focus, reach = spectrum.focus(count), spectrum.reach(count)
             return cls(survey, "eigenvectors", None, spectrum.vectors, focus, reach)
         codes = communities.community_codes(graph.adjacency, settings.resolution, generator)
-        codes[~torch.from_numpy(in_large_component(graph.adjacency, None))] = 0
+        codes[~torch.from_numpy(spectrum.counted)] = 0
         structure, focus = (
             KnownRows(graph.ids, codes.half().numpy()),
             np.ones(codes.shape[1], np.float32),
@@ -144,12 +145,12 @@ class Inputs:
         """Smoothed features part at their classes; among eigenvectors, any small pocket does."""
         return self.source == "agreeing features"
 
-    def transform(self, graph: Graph, shard: Shard, features: Tensor | None) -> Signal:
+    def transform(self, ids: Texts, shard: Shard, features: Tensor | None) -> Signal:
         parts = []
         if self.directions is not None and features is not None:
             parts.append(unit_rows(features @ as_tensor(self.directions, features)))
         if self.structure:
-            parts.append(self.structure.transform(graph, shard))
+            parts.append(self.structure.transform(ids, shard))
         rows = parts[0] if len(parts) == 1 else unit_rows(torch.cat(parts, dim=1))
         return Signal(rows, as_tensor(self.focus, rows))
 

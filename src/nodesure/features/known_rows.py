@@ -9,7 +9,6 @@ import torch
 from torch import Tensor
 
 from nodesure.arrays import Texts
-from nodesure.graph import Graph
 from nodesure.maths.rows import is_filled, unit_rows
 from nodesure.maths.shard import Shard
 
@@ -23,11 +22,12 @@ class KnownRows:
     ids: Texts
     rows: npt.NDArray[np.float16]  # of length 1, or 0 in components too small to count
 
-    def transform(self, graph: Graph, shard: Shard) -> Tensor:
-        if np.array_equal(graph.ids, self.ids):
-            known = np.arange(graph.n_nodes)[shard.span]
+    def transform(self, ids: Texts, shard: Shard) -> Tensor:
+        """The rows for `ids`, which are the shard's."""
+        if np.array_equal(ids, self.ids[shard.span]):
+            known = np.arange(shard.span.start, shard.span.stop)
         else:
-            known = pd.Index(self.ids).get_indexer(pd.Index(graph.ids[shard.span]))
+            known = pd.Index(self.ids).get_indexer(pd.Index(ids))
         rows = torch.from_numpy(self.rows[known]).to(shard.device).float()
         rows[torch.from_numpy(known < 0)] = 0
         empty = ~is_filled(rows) & (shard.degrees > 0)

@@ -9,7 +9,7 @@ import torch
 from scipy.sparse.csgraph import connected_components
 from torch import Tensor
 
-from nodesure.arrays import Floats
+from nodesure.arrays import Floats, Integers, Mask
 from nodesure.features.known_rows import KnownRows
 from nodesure.graph import Graph
 from nodesure.maths.rows import as_array, unit_rows
@@ -38,15 +38,18 @@ class Spectrum:
     persistence: Floats  # how much of each vector survives a step along the edges
     chance: float  # what the second eigenvalue reaches once the edges are rewired at random
     coverage: float  # the share of the nodes on which the leading vectors lie
+    counted: Mask  # the nodes in components that are large enough to count
 
     @classmethod
     def fit(
         cls, graph: Graph, shard: Shard, n_clusters: int | None, generator: torch.Generator
     ) -> Self:
-        counted = in_large_component(graph.adjacency, n_clusters)
+        """Only the first rank has the graph, and gets the vectors."""
+        sizes = shard.ranks.by_first(lambda: _component_sizes(graph.adjacency))
+        counted = _in_large_component(sizes, n_clusters)
         wanted = max(LEAST_WIDTH, min(2 * (n_clusters or 0), MOST_WIDTH))
         values, vectors = _decomposed(shard, counted, wanted, generator)
-        chance = _by_chance(graph.adjacency, shard, generator)
+        chance = _by_chance(graph.adjacency, shard, _in_large_component(sizes, None), generator)
         is_cut_short = len(values) == wanted and values[-1 - BULK_SAMPLE] > max(
             chance, 0.8 * float(values[1])
         )
@@ -55,10 +58,8 @@ class Spectrum:
         if n_clusters is None and is_cut_short and coverage >= LEAST_COVERAGE:
             values, vectors = _decomposed(shard, counted, MOST_WIDTH, generator)
         persistence = shard.ranks.total((vectors * (shard.scaled(0) @ vectors)).sum(dim=0))
-        rows = as_array(shard.ranks.joined(unit_rows(vectors).half(), graph.n_nodes))
-        return cls(
-            KnownRows(graph.ids, rows), as_array(values), as_array(persistence), chance, coverage
-        )
+        rows = KnownRows(graph.ids, as_array(shard.collected(unit_rows(vectors).half())))
+        return cls(rows, as_array(values), as_array(persistence), chance, coverage, counted)
 
     @property
     def is_significant(self) -> bool:
@@ -112,7 +113,7 @@ class Spectrum:
 
 
 def _decomposed(
-    shard: Shard, counted: np.ndarray, width: int, generator: torch.Generator
+    shard: Shard, counted: Mask, width: int, generator: torch.Generator
 ) -> tuple[Tensor, Tensor]:
     columns = min(width + 8, int(counted.sum()))
     start = torch.randn(shard.n_local, columns, generator=shard.own_generator(generator))
@@ -121,20 +122,26 @@ def _decomposed(
     return values[:width], vectors[:, :width].contiguous()
 
 
-def in_large_component(adjacency: sp.csr_array, n_clusters: int | None) -> np.ndarray:
-    """Each tiny component has a large eigenvalue of its own, and hundreds would use them all."""
+def _component_sizes(adjacency: sp.csr_array) -> Integers:
+    """For each node, the size of its component."""
     components = connected_components(adjacency, connection="strong")[1]
-    sizes = np.bincount(components)
+    return np.asarray(np.bincount(components)[components])
+
+
+def _in_large_component(sizes: Integers, n_clusters: int | None) -> Mask:
+    """Each tiny component has a large eigenvalue of its own, and hundreds would use them all."""
     largest = sizes.max()
     least = largest / (4 * n_clusters) if n_clusters else min(largest / 10, SMALL_COMPONENT)
-    return np.asarray(sizes[components] >= min(max(least, 2), largest))
+    return np.asarray(sizes >= min(max(least, 2), largest))
 
 
-def _by_chance(adjacency: sp.csr_array, shard: Shard, generator: torch.Generator) -> float:
+def _by_chance(
+    adjacency: sp.csr_array, shard: Shard, counted: Mask, generator: torch.Generator
+) -> float:
     """The second eigenvalue of rewired graphs, with room for how it varies among small ones."""
-    counted, seconds = in_large_component(adjacency, None), []
+    own_generator, seconds = shard.own_generator(generator), []
     for _ in range(min(1 + REWIRED_NODES // shard.n_nodes, MOST_REWIRINGS)):
-        rewired = Shard(_rewired(adjacency, generator), shard.device, shard.ranks)
+        rewired = Shard(_rewired(adjacency, own_generator), shard.device, shard.ranks)
         seconds.append(float(_decomposed(rewired, counted, 4, generator)[0][:2].min()))
     return float(np.mean(seconds) * (1.025 + 0.85 * shard.n_nodes ** (-2 / 3)))
 

@@ -23,15 +23,21 @@ def csr_tensor(starts: Tensor, columns: Tensor, values: Tensor, shape: tuple[int
 
 
 def to_torch_csr(matrix: sp.sparray, device: torch.device = CPU) -> Tensor:
-    """A float32 copy with 32-bit indices where they fit, which the kernels use unconverted."""
+    """In float32, with 32-bit indices where they fit, which the kernels use unconverted.
+
+    It shares the matrix's memory where it can, so it must not be written to.
+    """
     matrix = sp.csr_array(matrix)
-    index = torch.int32 if max(matrix.nnz, *matrix.shape) < 2**31 else torch.int64
-    return csr_tensor(
-        torch.tensor(matrix.indptr, dtype=index, device=device),
-        torch.tensor(matrix.indices, dtype=index, device=device),
-        torch.tensor(matrix.data, dtype=torch.float32, device=device),
-        matrix.shape,
+    index = np.int32 if max(matrix.nnz, *matrix.shape) < 2**31 else np.int64
+    parts = ((matrix.indptr, index), (matrix.indices, index), (matrix.data, np.float32))
+    starts, columns, values = (
+        torch.from_numpy(np.require(part, dtype, ("C", "W"))).to(device) for part, dtype in parts
     )
+    return csr_tensor(starts, columns, values, matrix.shape)
+
+
+def with_values(matrix: sp.csr_array, values: np.ndarray) -> sp.csr_array:
+    return sp.csr_array((values, matrix.indices, matrix.indptr), shape=matrix.shape)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,8 +1,8 @@
 """The processes that share one job. Each owns a run of consecutive nodes."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar, cast
 
 import torch
 import torch.distributed as dist
@@ -37,6 +37,27 @@ class Ranks:
         dist.broadcast_object_list(box)
         return box[0]
 
+    def received(self) -> Any:
+        """The other side of the first rank's `from_first`."""
+        return self.from_first(None)
+
+    def by_first(self, compute: Callable[[], State]) -> State:
+        """What only the first rank can compute, since it takes the whole input."""
+        return cast(State, self.received()) if self.rank else self.from_first(compute())
+
+    def dealt(self, whole: Any, n_nodes: int) -> Any:
+        """This rank's rows of the first rank's array or sparse matrix."""
+        if self.size == 1:
+            return whole
+        if self.rank:
+            box = [None]
+            dist.recv_object_list(box, 0)
+            return box[0]
+        own, *others = self.spans(n_nodes)
+        for rank, span in enumerate(others, start=1):
+            dist.send_object_list([whole[span]], rank)
+        return whole[own]
+
     def each_block(self, local: Tensor, n_nodes: int) -> Iterator[Tensor]:
         """Every rank's rows in turn; only one foreign block is held at a time."""
         for owner, span in enumerate(self.spans(n_nodes)):
@@ -54,8 +75,13 @@ class Ranks:
         """All nodes' rows in the first rank's main memory. Other ranks get no rows."""
         if self.size == 1:
             return local.cpu()
-        whole = torch.empty(0 if self.rank else n_nodes, *local.shape[1:], dtype=local.dtype)
-        for span, block in zip(self.spans(n_nodes), self.each_block(local, n_nodes), strict=True):
-            if self.rank == 0:
-                whole[span] = block
+        if self.rank:
+            dist.send(local.contiguous(), 0)
+            return torch.empty(0, *local.shape[1:], dtype=local.dtype)
+        whole = torch.empty(n_nodes, *local.shape[1:], dtype=local.dtype)
+        for owner, span in enumerate(self.spans(n_nodes)):
+            if owner:
+                local = local.new_empty(whole[span].shape)
+                dist.recv(local, owner)
+            whole[span] = local
         return whole

@@ -1,7 +1,7 @@
 """A rank's rows of a graph, and the few ways in which they meet other nodes' rows."""
 
 from functools import cached_property
-from typing import cast
+from typing import TypeVar, cast
 
 import numpy as np
 import scipy.sparse as sp
@@ -9,9 +9,11 @@ import torch
 from torch import Tensor
 from torch.nn.functional import embedding_bag, pad
 
-from nodesure.maths.propagation import CPU, to_torch_csr, typical_value
+from nodesure.maths.propagation import CPU, to_torch_csr, typical_value, with_values
 from nodesure.maths.ranks import Ranks
 from nodesure.maths.rows import as_array
+
+Whole = TypeVar("Whole")
 
 WEIGHT_STEPS = 4096  # edge weights are drawn by, in whole multiples of the mean over this
 
@@ -22,18 +24,27 @@ class Shard:
     def __init__(
         self, adjacency: sp.csr_array, device: torch.device = CPU, ranks: Ranks | None = None
     ) -> None:
+        """Only the first rank's `adjacency` is read."""
         self.device, self.ranks = device, ranks or Ranks()
-        self.n_nodes: int = adjacency.shape[0]
+        sizes: tuple[int, int, float] = adjacency.shape[0], adjacency.nnz, typical_value(adjacency)
+        self.n_nodes, n_entries, mean_weight = self.ranks.from_first(sizes)
         self.span: slice = self.ranks.spans(self.n_nodes)[self.ranks.rank]
         self.n_local: int = self.span.stop - self.span.start
-        # The mean edge weighs 1, so that the unit of the weights never matters.
-        rows = adjacency if self.ranks.size == 1 else adjacency[self.span]
-        weights = (rows.data / np.float32(typical_value(adjacency))).astype(np.float32, copy=False)
-        self.rows = sp.csr_array((weights, rows.indices, rows.indptr), shape=rows.shape)
+        self.rows = self.dealt(adjacency)
+        if mean_weight != 1:  # so that the unit of the weights never matters
+            weights = (self.rows.data / np.float32(mean_weight)).astype(np.float32, copy=False)
+            self.rows = with_values(self.rows, weights)
         self.degrees = torch.tensor(self.rows.sum(axis=1), device=device)
         self.all_degrees = self.ranks.joined(self.degrees, self.n_nodes)
-        self.mean_degree = max(adjacency.nnz / self.n_nodes, 1e-6)
+        self.mean_degree = max(n_entries / self.n_nodes, 1e-6)
         self._csr = to_torch_csr(self.rows, device)
+
+    def dealt(self, whole: Whole) -> Whole:
+        """This rank's rows of an array or sparse matrix that the first rank holds."""
+        return cast(Whole, self.ranks.dealt(whole, self.n_nodes))
+
+    def collected(self, local: Tensor) -> Tensor:
+        return self.ranks.collected(local, self.n_nodes)
 
     def scaled(self, extra_degree: float, self_loop: float = 0.0) -> "Propagator":
         """S (A + self_loop I) S, where S is (degree + extra_degree + self_loop) ** -0.5."""
@@ -43,13 +54,13 @@ class Shard:
             loops = sp.eye_array(*rows.shape, k=self.span.start, dtype=np.float32, format="csr")
             rows = rows + self_loop * loops
         weights = rows.data * scales[rows.indices] * scales[self.span].repeat(np.diff(rows.indptr))
-        return Propagator(self, sp.csr_array((weights, rows.indices, rows.indptr), rows.shape))
+        return Propagator(self, with_values(rows, weights))
 
     @cached_property
     def convolution(self) -> "Propagator":
         return self.scaled(0, self_loop=1)
 
-    @cached_property
+    @property
     def neighbour_sum(self) -> "Propagator":
         return Propagator(self, self.rows)
 

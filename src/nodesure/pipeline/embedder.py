@@ -7,14 +7,13 @@ import torch
 from torch import Tensor
 
 from nodesure.arrays import Floats
-from nodesure.config import Recipe, Settings
+from nodesure.config import Recipe
 from nodesure.features.inputs import Inputs, Signal
-from nodesure.graph import Graph
 from nodesure.maths.rows import as_array, as_tensor, by_chunks, is_filled, unit_rows
 from nodesure.maths.shard import Shard
 from nodesure.maths.smoothing import smoothed
 from nodesure.pipeline.encoder import SAMPLING, TRAINING, Encoder, Signals
-from nodesure.pipeline.run import Run
+from nodesure.pipeline.job import Job
 
 MOST_WIDTH = 480  # of the three blocks made here
 OWN_WIDTH = 256
@@ -45,16 +44,15 @@ class Embedder:
     unshared: Floats | None  # a weight per feature axis, if neighbours agree on hardly any
 
     @classmethod
-    def fit_transform(
-        cls, graph: Graph, shard: Shard, features: Tensor | None, settings: Settings, run: Run
-    ) -> tuple[Self, Embedded]:
+    def fit_transform(cls, job: Job, features: Tensor | None) -> tuple[Self, Embedded]:
+        graph, shard, settings, run = job.graph, job.shard, job.settings, job.run
         recipe = replace(settings.recipe, steps=settings.epochs or settings.recipe.steps)
         inputs = run.fitted(
             INPUTS,
             Inputs,
             lambda random: Inputs.fit(graph, shard, features, settings, random),
         )
-        signal, smooth = _signals(inputs, graph, shard, features, run)
+        signal, smooth = _signals(inputs, job, features)
         narrow = _narrow(shard, signal, smooth, recipe)
         encoder = run.fitted(
             TRAINING,
@@ -62,23 +60,13 @@ class Embedder:
             lambda random: Encoder.fit(narrow, recipe, random, run.progress),
         )
         embedder = cls(inputs, encoder, _unshared(inputs, shard, features))
-        return embedder, embedder._embed(shard, features, signal, smooth, recipe, run)
+        return embedder, embedder._embed(job, features, signal, smooth)
 
-    def transform(
-        self, graph: Graph, shard: Shard, features: Tensor | None, recipe: Recipe, run: Run
-    ) -> Embedded:
-        signal, smooth = _signals(self.inputs, graph, shard, features, run)
-        return self._embed(shard, features, signal, smooth, recipe, run)
+    def transform(self, job: Job, features: Tensor | None) -> Embedded:
+        return self._embed(job, features, *_signals(self.inputs, job, features))
 
-    def _embed(
-        self,
-        shard: Shard,
-        features: Tensor | None,
-        signal: Signal,
-        smooth: Tensor,
-        recipe: Recipe,
-        run: Run,
-    ) -> Embedded:
+    def _embed(self, job: Job, features: Tensor | None, signal: Signal, smooth: Tensor) -> Embedded:
+        shard, recipe, run = job.shard, job.settings.recipe, job.run
         with run.timed(SAMPLING):
             narrow, generator = _narrow(shard, signal, smooth, recipe), run.generator(SAMPLING)
             encoded = self.encoder.transform(narrow, recipe, generator, run.progress)
@@ -114,12 +102,10 @@ def _unshared(inputs: Inputs, shard: Shard, features: Tensor | None) -> Floats |
     return as_array(shard.ranks.total(squares) ** 0.25)
 
 
-def _signals(
-    inputs: Inputs, graph: Graph, shard: Shard, features: Tensor | None, run: Run
-) -> tuple[Signal, Tensor]:
-    with run.timed(SMOOTHING):
-        signal = inputs.transform(graph, shard, features)
-        return signal, unit_rows(smoothed(shard.convolution, signal.rows, inputs.reach))
+def _signals(inputs: Inputs, job: Job, features: Tensor | None) -> tuple[Signal, Tensor]:
+    with job.run.timed(SMOOTHING):
+        signal = inputs.transform(job.ids, job.shard, features)
+        return signal, unit_rows(smoothed(job.shard.convolution, signal.rows, inputs.reach))
 
 
 def _narrow(shard: Shard, signal: Signal, smooth: Tensor, recipe: Recipe) -> Signals:

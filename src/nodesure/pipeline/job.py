@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
+from nodesure.arrays import Texts
 from nodesure.config import Settings
 from nodesure.features.columns import EncodedColumns
 from nodesure.graph import Graph
@@ -19,9 +20,12 @@ FEATURES, MIXTURE, TEACHERS = "Features", "Mixture", "Teachers"
 
 
 class Job(NamedTuple):
+    """`graph` and `columns` have all nodes on the first rank, and none on the others."""
+
     graph: Graph
     columns: EncodedColumns | None
     shard: Shard
+    ids: Texts  # of this rank's nodes
     settings: Settings
     run: Run
     given: Tensor | None = None  # all nodes' clusters from elsewhere, -1 where there is none
@@ -39,12 +43,21 @@ class Findings(NamedTuple):
     evidence: dict[str, Any]  # behind whatever adapted to this graph
 
 
+class Outcome(NamedTuple):
+    """All nodes' findings, and the input that they are about."""
+
+    graph: Graph
+    columns: EncodedColumns | None
+    described: dict[str, str]  # how each of the graph's columns was read
+    findings: Findings
+
+
 def nodes_of(
     job: Job, latent: Tensor, features: Tensor | None = None, has_gaps: bool = False
 ) -> Nodes:
     own = None
     if features is not None:
-        own = (features, folds_of(job.graph.ids[job.shard.span], job.run.device))
+        own = (features, folds_of(job.ids, job.run.device))
     return Nodes(job.shard, latent, has_gaps, own, job.given)
 
 

@@ -8,12 +8,15 @@ import torch
 from torch import Tensor
 
 from nodesure.arrays import Floats
+from nodesure.config import Recipe
+from nodesure.features.columns import EncodedColumns
 from nodesure.features.reduction import Reduction
 from nodesure.maths.rows import as_tensor, by_chunks, is_filled, unit_rows
 from nodesure.pipeline.assignment import Assignment
 from nodesure.pipeline.clustering import Clustering
 from nodesure.pipeline.embedder import Embedded, Embedder
 from nodesure.pipeline.job import FEATURES, Findings, Job, assign_clusters, fit_clusters, nodes_of
+from nodesure.pipeline.run import Run
 
 CODE_WIDTH = 32
 CODE_SHARE = 0.5
@@ -28,15 +31,10 @@ class Joined:
 
     @classmethod
     def fit_transform(cls, job: Job) -> tuple[Self, Findings]:
-        graph, columns, shard, settings, run, _ = job
-        reduction = None
-        if columns:
-            arguments = (columns.matrix, ~columns.missing, settings.recipe.reduced_width)
-            reduction = run.fitted(
-                FEATURES, Reduction, lambda random: Reduction.fit(*arguments, random, run.device)
-            )
+        run = job.run
+        reduction = _fit_reduction(job.columns, job.settings.recipe, run) if job.columns else None
         features = _reduced(reduction, job)
-        embedder, embedded = Embedder.fit_transform(graph, shard, features, settings, run)
+        embedder, embedded = Embedder.fit_transform(job, features)
         nodes = nodes_of(job, embedded.latent, features, embedder.inputs.opens_gaps)
         clustering, assignment = fit_clusters(job, nodes, embedder.inputs.survey.n_clusters)
         codes = run.ranks.from_first(_codes(clustering.n_clusters, run.generator("Codes")))
@@ -45,9 +43,7 @@ class Joined:
 
     def transform(self, job: Job) -> Findings:
         features = _reduced(self.reduction, job)
-        embedded = self.embedder.transform(
-            job.graph, job.shard, features, job.settings.recipe, job.run
-        )
+        embedded = self.embedder.transform(job, features)
         nodes = nodes_of(job, embedded.latent, features)
         return self._findings(embedded, assign_clusters(job, nodes, self.clustering))
 
@@ -74,13 +70,20 @@ class Joined:
         )
 
 
+def _fit_reduction(columns: EncodedColumns, recipe: Recipe, run: Run) -> Reduction:
+    def fit(generator: torch.Generator) -> Reduction:
+        arguments = columns.matrix, ~columns.missing, recipe.reduced_width, generator, run.device
+        return run.ranks.by_first(lambda: Reduction.fit(*arguments))
+
+    return run.fitted(FEATURES, Reduction, fit)
+
+
 def _reduced(reduction: Reduction | None, job: Job) -> Tensor | None:
     if reduction is None or job.columns is None:
         return None
     with job.run.timed(FEATURES):
-        span = job.shard.span
-        matrix = job.columns.matrix if job.run.ranks.size == 1 else job.columns.matrix[span]
-        return reduction.transform(matrix, ~job.columns.missing[span], job.run.device)
+        matrix, missing = job.shard.dealt(job.columns.matrix), job.shard.dealt(job.columns.missing)
+        return reduction.transform(matrix, ~missing, job.run.device)
 
 
 def _codes(n_clusters: int, generator: torch.Generator) -> Floats:

@@ -4,9 +4,9 @@ import psutil
 import scipy.sparse as sp
 import torch
 
-from nodesure.arrays import Matrix
 from nodesure.config import Settings
 from nodesure.errors import InputError
+from nodesure.features.columns import EncodedColumns
 from nodesure.features.spectrum import LEAST_WIDTH, MOST_WIDTH
 from nodesure.graph import Graph
 from nodesure.pipeline.run import Run
@@ -17,8 +17,11 @@ BYTES_PER_NODE = 400
 SIGNAL_COPIES = 8  # arrays of the signal's width that are alive together, the embedding included
 
 
-def expected_bytes(graph: Graph, matrix: Matrix | None, settings: Settings, n_ranks: int) -> int:
+def expected_bytes(
+    graph: Graph, columns: EncodedColumns | None, settings: Settings, n_ranks: int
+) -> int:
     """Beyond the graph itself, for one rank."""
+    matrix = columns.matrix if columns else None
     recipe, wanted = settings.recipe, min(2 * (settings.clusters or 0), MOST_WIDTH)
     reduced = 0 if matrix is None else min(matrix.shape[1], recipe.reduced_width)
     signal = min(reduced, max(recipe.signal_width, wanted)) if reduced else max(LEAST_WIDTH, wanted)

@@ -10,19 +10,16 @@ import torch
 from nodesure.arrays import Integers, Texts
 from nodesure.config import Settings
 from nodesure.errors import InputError, TrainingError
-from nodesure.features.columns import ColumnEncoder
+from nodesure.features.columns import ColumnEncoder, EncodedColumns, describe_columns
 from nodesure.graph import Graph
 from nodesure.io.wording import counted
-from nodesure.maths.propagation import CPU
-from nodesure.maths.rows import as_array, chunks
-from nodesure.maths.shard import Shard
+from nodesure.maths.rows import as_array
 from nodesure.pipeline import methods, numbering, tables
-from nodesure.pipeline.assignment import Assignment
-from nodesure.pipeline.job import FEATURES, Findings, Job
+from nodesure.pipeline.job import FEATURES, Outcome
 from nodesure.pipeline.labelling import fit_classifier, with_labels
-from nodesure.pipeline.memory import check_memory, expected_bytes
 from nodesure.pipeline.methods import Method
 from nodesure.pipeline.run import Run
+from nodesure.pipeline.sharing import Task, lead
 from nodesure.pipeline.summary import summarise
 from nodesure.presets import VGECLE_METHODS
 from nodesure.record import Record
@@ -52,30 +49,20 @@ def fit(
     given: Texts | None = None,
     earlier: pd.DataFrame | None = None,
     labels: Texts | None = None,
-) -> tuple[Record, Model] | None:
-    """`given` is a clustering to audit, and `earlier` the nodes of a run whose numbers to keep.
-
-    Of several ranks, only the first gets the result.
-    """
+) -> tuple[Record, Model]:
+    """`given` is a clustering to audit, and `earlier` the nodes of a run whose numbers to keep."""
     names = codes = None
     if given is not None:
         codes, names = _numbered(given)
         settings = replace(settings, clusters=len(names))
-    _check(graph, settings, run)
-    before = None if earlier is None else numbering.earlier_clusters(graph.ids, earlier)
     with run.timed(FEATURES):
-        encoder = None if settings.method in VGECLE_METHODS else ColumnEncoder.fit(graph)
-    job = _job(graph, encoder, settings, run)
-    if job.columns is None and not graph.n_edges:
-        raise InputError(
-            "The graph has no edges and no usable features, so there is nothing to learn."
-        )
-    if codes is not None:
-        job = job._replace(given=torch.from_numpy(codes).to(run.device))
-    method, findings = methods.fit_transform(job)
-    findings = _collected(findings, job)
-    if run.ranks.rank:
-        return None
+        is_edges_alone = settings.method in VGECLE_METHODS
+        encoder, columns = (None, None) if is_edges_alone else ColumnEncoder.fit_transform(graph)
+    described = {} if is_edges_alone else describe_columns(graph, encoder)
+    run.progress.read(graph, described)
+    _check(graph, columns, settings, run)
+    before = None if earlier is None else numbering.earlier_clusters(graph.ids, earlier)
+    method, findings = lead(Task(settings, given=codes), graph, columns, run)
 
     clusters, count = as_array(findings.assignment.clusters), method.clustering.n_clusters
     extra: dict[str, Any] = {"command": "fit" if given is None else "audit"}
@@ -84,7 +71,7 @@ def fit(
     elif names is None:
         names = numbering.by_size(clusters, count)
     model = Model(settings, graph.ids, encoder, method, names)
-    record = _record(model, job, findings, extra)
+    record = _record(model, Outcome(graph, columns, described, findings), run, extra)
     if labels is None:
         return record, model
     return classify(record, model, labels, settings.coverage, run)
@@ -103,7 +90,9 @@ def classify(
 
 
 @torch.no_grad()
-def apply(model: Model, graph: Graph, run: Run) -> Record | None:
+def apply(model: Model, graph: Graph, run: Run) -> Record:
+    described = describe_columns(graph, model.columns) if model.columns else {}
+    run.progress.read(graph, described)
     if model.columns and not set(model.columns.columns) & set(graph.columns):
         raise InputError(
             f"The model uses {counted(len(model.columns.columns), 'feature column')}, and this "
@@ -115,11 +104,12 @@ def apply(model: Model, graph: Graph, run: Run) -> Record | None:
             "This model places nodes by their edges to those that it was fitted on, and this graph "
             "shares no id with them. Fit it anew."
         )
-    job = _job(replace(graph, labels=None), model.columns, model.settings, run)
-    findings = _collected(model.method.transform(job), job)
-    if run.ranks.rank:
-        return None
-    record = _record(model, job, findings, {"command": "apply", "new_nodes": int(is_new.sum())})
+    graph = replace(graph, labels=None)
+    with run.timed(FEATURES):
+        columns = model.columns.transform(graph) if model.columns else None
+    _, findings = lead(Task(model.settings, model.method), graph, columns, run)
+    extra = {"command": "apply", "new_nodes": int(is_new.sum())}
+    record = _record(model, Outcome(graph, columns, described, findings), run, extra)
     if model.classifier and model.validation:
         record = with_labels(record, model.classifier, model.validation)
     return replace(record, nodes=record.nodes.assign(new=is_new))
@@ -136,7 +126,7 @@ def _numbered(given: Texts) -> tuple[Integers, np.ndarray]:
     return pd.Index(names.astype(str)).get_indexer(pd.Index(given)).astype(np.int64), names
 
 
-def _check(graph: Graph, settings: Settings, run: Run) -> None:
+def _check(graph: Graph, columns: EncodedColumns | None, settings: Settings, run: Run) -> None:
     wanted, size = settings.clusters or 1, settings.min_cluster_size or 1
     if graph.n_nodes < max(2, run.ranks.size):
         raise InputError(
@@ -150,37 +140,24 @@ def _check(graph: Graph, settings: Settings, run: Run) -> None:
         )
     if run.ranks.size > 1 and settings.method != "auto":
         raise InputError("Only --method auto runs on several machines.")
+    if columns is None and not graph.n_edges:
+        raise InputError(
+            "The graph has no edges and no usable features, so there is nothing to learn."
+        )
 
 
-def _job(graph: Graph, encoder: ColumnEncoder | None, settings: Settings, run: Run) -> Job:
-    with run.timed(FEATURES):
-        columns = encoder.transform(graph) if encoder else None
-        matrix = columns.matrix if columns else None
-        check_memory(expected_bytes(graph, matrix, settings, run.ranks.size), run)
-        return Job(graph, columns, Shard(graph.adjacency, run.device, run.ranks), settings, run)
-
-
-def _collected(findings: Findings, job: Job) -> Findings:
-    def whole(local: Any) -> Any:
-        is_rows = isinstance(local, torch.Tensor)
-        return job.run.ranks.collected(local, job.graph.n_nodes) if is_rows else local
-
-    assignment = Assignment(*map(whole, findings.assignment))
-    findings = Findings(*map(whole, findings))._replace(assignment=assignment)
-    embeddings = findings.embeddings
-    parts = (embeddings[rows] for rows in chunks(len(embeddings), embeddings.shape[1], CPU))
-    if not all(part.isfinite().all() for part in (*parts, assignment.confidence)):
+def _record(model: Model, outcome: Outcome, run: Run, extra: dict[str, Any]) -> Record:
+    graph, findings = outcome.graph, outcome.findings
+    embeddings, spread = as_array(findings.embeddings), as_array(findings.spread)
+    # A sum is finite only if all its terms are.
+    if not (findings.embeddings.sum() + findings.assignment.confidence.sum()).isfinite():
         raise TrainingError("The result is not finite. Look for extreme feature values or weights.")
-    return findings
-
-
-def _record(model: Model, job: Job, findings: Findings, extra: dict[str, Any]) -> Record:
-    with job.run.timed(TABLES):
+    with run.timed(TABLES):
         order = np.argsort(model.names, kind="stable")
-        nodes = tables.node_table(job.graph, findings, model.names)
-        clusters = tables.cluster_table(nodes, findings, model.names, job)
+        nodes = tables.node_table(graph, findings, model.names)
+        clusters = tables.cluster_table(nodes, outcome, model.names)
         clusters = clusters.iloc[order].reset_index(drop=True)
         memberships = tables.membership_matrix(findings, np.argsort(order))
-    summary = summarise(job, model.columns, model.method, findings, nodes, clusters) | extra
-    embeddings, spread = as_array(findings.embeddings), as_array(findings.spread)
-    return Record(job.graph, nodes, clusters, embeddings, memberships, spread, summary)
+    n_features = len(model.columns.columns) if model.columns else 0
+    summary = summarise(outcome, n_features, model.settings, model.method, run, nodes, clusters)
+    return Record(graph, nodes, clusters, embeddings, memberships, spread, summary | extra)

@@ -29,9 +29,9 @@ class Contrastive:
 
     @classmethod
     def fit_transform(cls, job: Job, published: VGCLSettings) -> tuple[Self, Findings]:
-        graph, columns, shard, settings, run, _ = job
+        graph, shard, settings, run = job.graph, job.shard, job.settings, job.run
         structure = None
-        if columns is None:
+        if job.columns is None:
             structure = run.fitted(
                 FEATURES,
                 KnownRows,
@@ -107,7 +107,7 @@ def _inputs(job: Job, structure: KnownRows | None) -> Matrix:
     if job.columns:
         return job.columns.matrix
     assert structure is not None
-    return as_array(structure.transform(job.graph, job.shard))
+    return as_array(structure.transform(job.ids, job.shard))
 
 
 def _nodes(output: Output, job: Job) -> Nodes:

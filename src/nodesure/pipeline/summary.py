@@ -9,14 +9,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nodesure.features.columns import ColumnEncoder, describe_columns
+from nodesure.config import Settings
 from nodesure.graph import Graph
 from nodesure.io.wording import counted, listed
 from nodesure.maths.rows import as_array
 from nodesure.pipeline.block_model import BlockModel
 from nodesure.pipeline.clustering import merge_similarity
-from nodesure.pipeline.job import Findings, Job
+from nodesure.pipeline.job import Findings, Outcome
 from nodesure.pipeline.methods import Method
+from nodesure.pipeline.run import Run
 from nodesure.record import REVIEW, SURE, UNKNOWN
 from nodesure.trust.status import UNSTABLE
 
@@ -26,25 +27,26 @@ MOST_LISTED_COLUMNS = 200
 
 
 def summarise(
-    job: Job,
-    encoder: ColumnEncoder | None,
+    outcome: Outcome,
+    n_features: int,
+    settings: Settings,
     method: Method,
-    findings: Findings,
+    run: Run,
     nodes: pd.DataFrame,
     clusters: pd.DataFrame,
 ) -> dict[str, Any]:
-    graph, settings, run = job.graph, job.settings, job.run
+    graph, _, described, findings = outcome
     published, blocks = settings.published(), method.clustering.blocks
-    columns = describe_columns(graph, encoder) if encoder else {}
     summary = {
         "nodes": graph.n_nodes,
         "edges": graph.n_edges,
-        "features": len(encoder.columns) if encoder else 0,
+        "features": n_features,
         "weighted": graph.weighted,
         "clusters": len(clusters),
         "status": {name: int((nodes["status"] == name).sum()) for name in (SURE, REVIEW, UNKNOWN)},
         "structure_found": findings.has_structure,
-        "warnings": _warnings(job, findings, clusters) + _drift(job.graph, findings, blocks),
+        "warnings": _warnings(outcome, settings.clusters, clusters)
+        + _drift(graph, findings, blocks),
         "settings": asdict(settings)
         | {
             "published": published and asdict(published),
@@ -53,10 +55,10 @@ def summarise(
         }
         | {"min_cluster_size": settings.smallest_cluster(graph.n_nodes)},
         "reading": asdict(graph.reading)
-        | {"columns": dict(list(columns.items())[:MOST_LISTED_COLUMNS])},
+        | {"columns": dict(list(described.items())[:MOST_LISTED_COLUMNS])},
         "evidence": findings.evidence
         | {
-            "number_of_clusters": _how_counted(job, method, findings),
+            "number_of_clusters": _how_counted(settings, method, findings),
             "edge_dispersion": round(blocks.dispersion, 4),
             "excess_triangles": round(blocks.excess_triangles, 4),
             "block_model_misfit": round(blocks.misfit, 3),
@@ -70,8 +72,8 @@ def summarise(
     return plain
 
 
-def _how_counted(job: Job, method: Method, findings: Findings) -> dict[str, Any]:
-    if job.settings.clusters:
+def _how_counted(settings: Settings, method: Method, findings: Findings) -> dict[str, Any]:
+    if settings.clusters:
         return {"chosen_by": "given"}
     if not findings.has_structure:
         return {"chosen_by": "no structure"}
@@ -80,7 +82,7 @@ def _how_counted(job: Job, method: Method, findings: Findings) -> dict[str, Any]
     steps = method.clustering.merges[-LAST_MERGES:]
     return {
         "chosen_by": "merging",
-        "least_similarity_to_merge": round(merge_similarity(job.settings), 3),
+        "least_similarity_to_merge": round(merge_similarity(settings), 3),
         "last_merges": [
             {"clusters": left, "similarity": round(cosine, 3)} for left, cosine in steps
         ],
@@ -103,13 +105,13 @@ def _drift(graph: Graph, findings: Findings, blocks: BlockModel) -> list[str]:
     ]
 
 
-def _warnings(job: Job, findings: Findings, clusters: pd.DataFrame) -> list[str]:
-    warnings = list(job.columns.notices) if job.columns else []
-    wanted = job.settings.clusters
+def _warnings(outcome: Outcome, wanted: int | None, clusters: pd.DataFrame) -> list[str]:
+    _, columns, _, findings = outcome
+    warnings = list(columns.notices) if columns else []
     if not findings.has_structure and wanted:
         warnings.append("Found no structure: the edges look random, so no node is marked sure.")
     elif not findings.has_structure:
-        hint = " Give --clusters to group the nodes by their features." if job.columns else ""
+        hint = " Give --clusters to group the nodes by their features." if columns else ""
         warnings.append(
             f"Found no structure: the edges look random, so there is one cluster.{hint}"
         )

@@ -8,7 +8,7 @@ from nodesure.arrays import Integers
 from nodesure.features.columns import EncodedColumns
 from nodesure.graph import Graph
 from nodesure.maths.rows import as_array
-from nodesure.pipeline.job import Findings, Job
+from nodesure.pipeline.job import Findings, Outcome
 from nodesure.record import SURE
 from nodesure.trust.status import Signs, verdicts
 
@@ -63,10 +63,9 @@ def membership_matrix(findings: Findings, places: Integers) -> sp.csr_array:
     return matrix
 
 
-def cluster_table(
-    nodes: pd.DataFrame, findings: Findings, names: np.ndarray, job: Job
-) -> pd.DataFrame:
+def cluster_table(nodes: pd.DataFrame, outcome: Outcome, names: np.ndarray) -> pd.DataFrame:
     """A row per component, in the components' order."""
+    graph, columns, _, findings = outcome
     clusters, count = as_array(findings.assignment.clusters), len(names)
     sizes = np.bincount(clusters, minlength=count)
 
@@ -89,10 +88,10 @@ def cluster_table(
             ],
         }
     )
-    if job.columns:
-        others = job.graph.table
+    if columns:
+        others = graph.table
         dates = set() if others is None else set(others.select_dtypes("datetime"))
-        table["distinguishing_features"] = _distinguishing(job.columns, dates, clusters, count)
+        table["distinguishing_features"] = _distinguishing(columns, dates, clusters, count)
     return table
 
 

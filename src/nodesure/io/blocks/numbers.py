@@ -77,7 +77,9 @@ class Coordinates:
     def transform(self, graph: Graph) -> Matrix:
         values = numbers_of(graph, self.columns, sparse=self.centre is None)
         if self.centre is not None:
-            return np.nan_to_num((dense(values) - self.centre) / self.scale)
+            scaled = dense(values) - self.centre
+            scaled /= self.scale
+            return np.nan_to_num(scaled, copy=False)
         scaled = compact(values) / self.scale
         scaled.data = np.nan_to_num(scaled.data)
         return scaled

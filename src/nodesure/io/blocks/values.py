@@ -39,6 +39,13 @@ def compact(matrix: Matrix) -> sp.csr_array:
     return sp.csr_array(parts, shape=csr.shape)
 
 
+def columns_of(matrix: Matrix, places: np.ndarray) -> Matrix:
+    """The matrix itself if that is all of them, in order. A dense one stays in row order."""
+    if np.array_equal(places, np.arange(matrix.shape[1])):
+        return matrix
+    return matrix.take(places, axis=1) if isinstance(matrix, np.ndarray) else matrix[:, places]
+
+
 def side_by_side(parts: Sequence[Matrix]) -> Matrix:
     if len(parts) == 1:
         return parts[0]
@@ -52,7 +59,7 @@ def numbers_of(graph: Graph, names: Sequence[str], sparse: bool = False) -> Matr
     places = pd.Index(graph.numeric_columns).get_indexer(pd.Index(names))
     found = places >= 0
     if graph.features is not None and found.all():
-        return graph.features[:, places]
+        return columns_of(graph.features, places)
     absent = np.flatnonzero(~found)
     if sparse:
         others = sp.csr_array((graph.n_nodes, len(absent)), dtype=np.float32)
