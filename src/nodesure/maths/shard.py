@@ -11,7 +11,7 @@ from torch.nn.functional import embedding_bag, pad
 
 from nodesure.maths.propagation import CPU, to_torch_csr, typical_value, with_values
 from nodesure.maths.ranks import Ranks
-from nodesure.maths.rows import as_array
+from nodesure.maths.rows import as_array, by_chunks
 
 Whole = TypeVar("Whole")
 
@@ -90,35 +90,22 @@ class Shard:
         """`count` neighbours of each node, drawn by weight; the same on every rank."""
         coins, mine = torch.rand(len(nodes), count, generator=generator), self._owns(nodes)
         found = nodes.new_zeros(coins.shape)
-        found[mine] = self.own_neighbours(
-            nodes[mine] - self.span.start, coins.to(self.device)[mine]
-        )
+        found[mine] = self._neighbours(nodes[mine] - self.span.start, coins.to(self.device)[mine])
         return self.ranks.total(found)
 
-    def own_neighbours(self, rows: Tensor, coins: Tensor) -> Tensor:
-        """A neighbour for each uniform number in `coins`. An isolated node gets itself."""
-        itself = rows.add(self.span.start)[:, None].expand_as(coins)
-        if self.rows.nnz == 0:
-            return itself
-        first, end = (self._csr.crow_indices()[at, None].long() for at in (rows, rows + 1))
-        if self._weight_before is None:
-            entries = first + (coins * (end - first)).long()
-        else:
-            low, high = self._weight_before[first], self._weight_before[end]
-            entries = torch.searchsorted(
-                self._weight_before, low + (coins * (high - low)).long() + 1
-            )
-            entries -= 1
-        entries = torch.minimum(entries, end - 1).clamp_min_(0)
-        return torch.where(end > first, self._csr.col_indices()[entries], itself)
+    def drawn_sums(self, local: Tensor, count: int, generator: torch.Generator) -> Tensor:
+        """For each local node, the sum of the rows of `count` neighbours, drawn by weight."""
 
-    def summed(self, local: Tensor, nodes: Tensor) -> Tensor:
-        """For each line of `nodes`, the sum of their rows. Each rank asks for its own."""
+        def drawn(rows: slice) -> Tensor:
+            own = torch.arange(rows.start, rows.stop, device=self.device)
+            coins = torch.rand(len(own), count, generator=generator).to(self.device)
+            return self._neighbours(own, coins).int()
+
+        nodes, sums = by_chunks(drawn, self.n_local, count, self.device), None
         spans, blocks = self.ranks.spans(self.n_nodes), self.ranks.each_block(local, self.n_nodes)
-        sums = None
         for span, block in zip(spans, blocks, strict=True):
-            within = ((nodes >= span.start) & (nodes < span.stop)).to(block.dtype)
             rows = (nodes - span.start).clamp_(0, len(block) - 1)
+            within = (rows + span.start == nodes).to(block.dtype)
             part = embedding_bag(rows, block, mode="sum", per_sample_weights=within)
             sums = part if sums is None else sums.add_(part)
         return cast(Tensor, sums)
@@ -138,6 +125,21 @@ class Shard:
             pairs = ((first[mine] - self.span.start).tolist(), second[mine].tolist())
             linked[mine] = torch.from_numpy(self.rows[pairs] > 0).to(linked)
         return self.ranks.total(linked)
+
+    def _neighbours(self, rows: Tensor, coins: Tensor) -> Tensor:
+        """A neighbour for each uniform number in `coins`. An isolated node gets itself."""
+        itself = rows.add(self.span.start)[:, None].expand_as(coins)
+        if self.rows.nnz == 0:
+            return itself
+        first, end = (self._csr.crow_indices()[at, None].long() for at in (rows, rows + 1))
+        if self._weight_before is None:
+            entries = first + (coins * (end - first)).long()
+        else:
+            low, high = self._weight_before[first], self._weight_before[end]
+            targets = low + (coins * (high - low)).long() + 1
+            entries = torch.searchsorted(self._weight_before, targets) - 1
+        entries = torch.minimum(entries, end - 1).clamp_min_(0)
+        return torch.where(end > first, self._csr.col_indices().take(entries), itself)
 
     def _owns(self, nodes: Tensor) -> Tensor:
         return nodes.ge(self.span.start) & nodes.lt(self.span.stop)

@@ -16,8 +16,9 @@ class NeighbourhoodEncoder(nn.Module):
     def __init__(self, width: int, generator: torch.Generator, raw_deviation: float | None) -> None:
         super().__init__()
         self.n_hidden = max(LEAST_HIDDEN, min(4 * width, MOST_HIDDEN))
+        self.n_projected = self.n_hidden // 4
         self.layer = GaussianLinear(2 * width, self.n_hidden, generator, raw_deviation)
-        self.head = ProjectionHead(self.n_hidden, self.n_hidden // 4, generator, raw_deviation)
+        self.head = ProjectionHead(self.n_hidden, self.n_projected, generator, raw_deviation)
 
     def forward(
         self, inputs: Tensor, generator: torch.Generator | None = None

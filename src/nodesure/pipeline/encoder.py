@@ -11,8 +11,8 @@ from torch import Tensor
 from nodesure.arrays import Floats
 from nodesure.config import Recipe
 from nodesure.maths.infonce import info_nce
-from nodesure.maths.precision import fast_products
-from nodesure.maths.rows import as_array, as_tensor, chunks, unit_rows
+from nodesure.maths.precision import fast_products, product_dtype
+from nodesure.maths.rows import as_array, as_tensor, by_chunks, chunks, unit_rows
 from nodesure.maths.shard import Shard
 from nodesure.maths.subspace import eigen
 from nodesure.maths.views import keep_mask
@@ -39,7 +39,7 @@ class Signals(NamedTuple):
 
 
 class Encoded(NamedTuple):
-    mean: Tensor  # over draws of the weights
+    mean: Tensor
     spread: Tensor  # one deviation per node, relative to the mean's length
     cmds: Tensor
 
@@ -90,39 +90,68 @@ class Encoder:
     def transform(
         self, signals: Signals, recipe: Recipe, generator: torch.Generator, progress: Progress
     ) -> Encoded:
-        shard, own, smooth = signals
-        network = _network(own, recipe, generator)
+        network = _network(signals.own, recipe, generator)
         load_arrays(network, self.weights)
-        drawn, own_generator = copy.deepcopy(network), shard.own_generator(generator)
-        readout, negatives = as_tensor(self.readout, own), as_tensor(self.negatives, own)
-        offset = as_tensor(self.centre, own) @ readout
-        context = shard.neighbour_sum @ smooth
-        context[shard.degrees == 0] = smooth[shard.degrees == 0]
-
-        sums, squares = own.new_zeros(len(own), readout.shape[1]), own.new_zeros(len(own))
-        likelihoods, losses = Likelihoods(), own.new_empty(len(own))
+        mean, spread, anchors = self._gaussians(network, signals)
+        likelihoods, drawn = Likelihoods(), copy.deepcopy(network)
+        narrow = signals._replace(smooth=signals.smooth.to(product_dtype(signals.smooth)))
         for _ in progress.track(SAMPLING, range(recipe.draws), recipe.draws):
             drawn.load_draw(network, generator)
-            mask = _masked(own.new_ones(1, negatives.shape[1]), recipe, generator)
-            coins = torch.rand(len(own), recipe.view_neighbours, generator=own_generator)
-            every_row = torch.arange(len(own), device=own.device)
-            view = shard.summed(smooth, shard.own_neighbours(every_row, coins.to(own.device)))
-            with fast_products(own.device):
-                others = unit_rows(drawn(negatives)[1]) / recipe.temperature
-                for rows in chunks(len(own), network.n_hidden, own.device):
-                    hidden, anchors = drawn(_inputs(own[rows], context[rows]))
-                    positives = drawn(_inputs(own[rows], view[rows]).mul_(mask))[1]
-                    losses[rows] = _contrastive_loss(anchors, positives, others, recipe.temperature)
-                    lengths = hidden.norm(dim=1, keepdim=True).clamp_min(1e-12)
-                    embedded = (hidden @ readout).float().div_(lengths).sub_(offset)
-                    sums[rows] += embedded
-                    squares[rows] += embedded.square().sum(dim=1)
-            likelihoods.add(losses)
+            likelihoods.add(self._losses(drawn, narrow, anchors, recipe, generator))
+        return Encoded(mean, spread, likelihoods.cmds)
 
-        mean = sums.div_(recipe.draws)
-        lengths = mean.norm(dim=1).clamp_min(1e-6)
-        variance = (squares / recipe.draws - lengths.square()).clamp_min(0) / mean.shape[1]
-        return Encoded(mean, variance.sqrt() / lengths, likelihoods.cmds)
+    def _gaussians(
+        self, network: NeighbourhoodEncoder, signals: Signals
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """Each node's mean, spread and projection, from its whole neighbourhood.
+
+        The layer is nearly linear in its weights, so its moments need no draws.
+        """
+        shard, own, smooth = signals
+        readout = as_tensor(self.readout, own)
+        offset, gains = as_tensor(self.centre, own) @ readout, readout.square().mean(dim=1)
+        context = shard.neighbour_sum @ smooth
+        context[shard.degrees == 0] = smooth[shard.degrees == 0]
+        mean, spread = own.new_empty(len(own), readout.shape[1]), own.new_empty(len(own))
+        anchors = own.new_empty(len(own), network.n_projected, dtype=product_dtype(own))
+        for rows in chunks(len(own), network.n_hidden, own.device):
+            inputs = _inputs(own[rows], context[rows])
+            with fast_products(own.device):
+                hidden, projections = network(inputs)
+                variances = network.layer.output_variance(inputs).mul_(hidden.sign())
+                embedded, deviations = hidden @ readout, (variances @ gains[:, None]).sqrt()
+            lengths = hidden.norm(dim=1, keepdim=True).float().clamp_min(1e-12)
+            mean[rows], anchors[rows] = embedded / lengths - offset, unit_rows(projections)
+            spread[rows] = (deviations / lengths)[:, 0] / mean[rows].norm(dim=1).clamp_min(1e-6)
+        return mean, spread, anchors
+
+    def _losses(
+        self,
+        drawn: NeighbourhoodEncoder,
+        signals: Signals,
+        anchors: Tensor,
+        recipe: Recipe,
+        generator: torch.Generator,
+    ) -> Tensor:
+        """Each node's loss for finding a random view of itself under these weights.
+
+        The negatives are fixed, so that a node's score does not depend on the rows beside it.
+        """
+        shard, own, smooth = signals
+        negatives = as_tensor(self.negatives, own)
+        mask = _masked(own.new_ones(1, negatives.shape[1]), recipe, generator).to(smooth.dtype)
+        view = shard.drawn_sums(smooth, recipe.view_neighbours, shard.own_generator(generator))
+
+        def losses(rows: slice) -> Tensor:
+            inputs = _inputs(own[rows].to(view.dtype), view[rows]).mul_(mask)
+            positives = unit_rows(drawn(inputs)[1].float())
+            matches = (anchors[rows] * positives).sum(dim=1) / recipe.temperature
+            totals = (anchors[rows] @ others.T).float().exp_().sum(dim=1) + matches.exp()
+            return totals.log() - matches
+
+        with fast_products(own.device):
+            others = unit_rows(drawn(negatives)[1]) / recipe.temperature
+            return by_chunks(losses, len(own), drawn.n_hidden, own.device)
 
 
 def _network(own: Tensor, recipe: Recipe, generator: torch.Generator) -> NeighbourhoodEncoder:
@@ -145,12 +174,3 @@ def _inputs(own: Tensor, context: Tensor) -> Tensor:
 def _masked(inputs: Tensor, recipe: Recipe, generator: torch.Generator) -> Tensor:
     kept = keep_mask(inputs.shape[1], recipe.column_drop, generator, inputs.device)
     return inputs * (kept / math.sqrt(1 - recipe.column_drop))
-
-
-def _contrastive_loss(
-    anchors: Tensor, positives: Tensor, others: Tensor, temperature: float
-) -> Tensor:
-    """Against fixed negatives, so that a node's score does not depend on the rows beside it."""
-    anchors = unit_rows(anchors.float())
-    matches = (anchors * unit_rows(positives.float())).sum(dim=1) / temperature
-    return ((anchors @ others.T).float().exp_().sum(dim=1) + matches.exp()).log() - matches
