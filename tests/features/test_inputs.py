@@ -8,7 +8,7 @@ from sklearn.metrics import adjusted_rand_score
 
 import nodesure
 from nodesure.features.agreement import Agreement
-from nodesure.features.communities import louvain
+from nodesure.features.communities import agreed, louvain
 from nodesure.features.reduction import Reduction
 from nodesure.maths.propagation import CPU
 from nodesure.maths.shard import Shard
@@ -43,6 +43,14 @@ def test_neighbours_agree_on_one_direction_fewer_than_there_are_groups(signal, e
 def test_louvain_finds_planted_groups(generator):
     graph, groups = planted_graph(1000, n_groups=20, inside=0.95, signal=None)
     assert adjusted_rand_score(groups, louvain(graph.adjacency, 1.0, generator)) > 0.9
+
+
+def test_two_runs_together_reach_the_modularity_of_networkx(generator):
+    network = nx.powerlaw_cluster_graph(3000, 2, 0.6, seed=0)
+    groups = agreed(nodesure.read_graph(network).adjacency, 1.0, generator)
+    ours = [np.flatnonzero(groups == group).tolist() for group in set(groups)]
+    theirs = nx.community.louvain_communities(network, seed=0)
+    assert nx.community.modularity(network, ours) > nx.community.modularity(network, theirs)
 
 
 @pytest.mark.parametrize(

@@ -100,5 +100,5 @@ def test_requests_that_match_nothing_are_bad_input(planted, tmp_path, paper, ask
 
 def test_a_missing_library_is_named_before_any_run(planted, tmp_path, monkeypatch):
     monkeypatch.setattr(embedding_baselines, "find_spec", lambda name: None)
-    with pytest.raises(InputError, match=r"nodesure\[reproduce\]"):
+    with pytest.raises(InputError, match="pip install gensim"):
         reproduce("vgcl", tmp_path, Request())

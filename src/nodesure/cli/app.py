@@ -1,5 +1,7 @@
 """The commands under one name, and errors as exit statuses."""
 
+import atexit
+import gc
 import os
 import sys
 from typing import Annotated
@@ -41,6 +43,9 @@ def main() -> None:
     """Exit status 0 is done, 2 bad input or usage, and 1 anything else."""
     # Huge pages make torch's large arrays much quicker to fill, and to read out of order.
     os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
+    # The collector would spend a fifth of a small job on imported modules, and again at exit.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     try:
         app(prog_name="nodesure")
     except (NodesureError, MemoryError) as error:

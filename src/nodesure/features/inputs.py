@@ -148,7 +148,7 @@ class Inputs:
     def transform(self, ids: Texts, shard: Shard, features: Tensor | None) -> Signal:
         parts = []
         if self.directions is not None and features is not None:
-            parts.append(unit_rows(features @ as_tensor(self.directions, features)))
+            parts.append(unit_rows(features @ as_tensor(self.directions, features), in_place=True))
         if self.structure:
             parts.append(self.structure.transform(ids, shard))
         rows = parts[0] if len(parts) == 1 else unit_rows(torch.cat(parts, dim=1))

@@ -30,13 +30,11 @@ class KnownRows:
             known = pd.Index(self.ids).get_indexer(pd.Index(ids))
         rows = torch.from_numpy(self.rows[known]).to(shard.device).float()
         rows[torch.from_numpy(known < 0)] = 0
-        empty = ~is_filled(rows) & (shard.degrees > 0)
+        empty = (~is_filled(rows) & (shard.degrees > 0)).nonzero()[:, 0]
         for _ in range(MOST_HOPS):
-            if not shard.ranks.total(empty.sum()):
-                break
-            filled = unit_rows((shard.neighbour_sum @ rows)[empty])
-            rows[empty], reached = filled, is_filled(filled)
+            rows[empty] = filled = unit_rows(shard.neighbour_sums(rows, empty))
+            reached = is_filled(filled)
             if not shard.ranks.total(reached.sum()):
                 break
-            empty[empty.clone()] = ~reached
+            empty = empty[~reached]
         return rows

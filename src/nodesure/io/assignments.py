@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import scipy.sparse as sp
 
-from nodesure.arrays import Texts
+from nodesure.arrays import Texts, membership
 from nodesure.errors import InputError
 from nodesure.graph import Graph
 from nodesure.io.assemble import refuse_shifted, without_columns
@@ -166,7 +166,7 @@ def _numeric_suspects(
         values = np.nan_to_num(values)
     else:
         values.data = np.nan_to_num(values.data)
-    members = sp.csr_array((np.ones(len(known)), (classes[known], np.arange(len(known)))))
+    members = membership(classes[known], len(sizes), np.float64).T
     counts = np.maximum(members.sum(axis=1), 1)
     sums = sp.csr_array(members @ values)
     overall = sums.sum(axis=0) ** 2 / len(known)

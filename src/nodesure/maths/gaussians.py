@@ -29,14 +29,18 @@ def kl_divergence(
 
 
 def pairwise_log_density(points: Tensor, means: Tensor, variances: Tensor) -> Tensor:
-    """The log density of each of n points under each of k Gaussians, (n, k)."""
+    """The log density of each of n points under each of k Gaussians, (n, k).
+
+    Round Gaussians may have one column of `variances`, which halves the work.
+    """
     # Expanding the square cancels large terms, so move the origin among the Gaussians first.
     origin = means.detach().mean(dim=0)
     points, means = points - origin, means - origin
     precisions = variances.reciprocal()
     at_origin = log_density(torch.zeros_like(origin), means, variances)
     linear = torch.addmm(at_origin, points, (means * precisions).T)
-    return torch.addmm(linear, points.square(), precisions.T, alpha=-0.5)
+    squares = points.square().sum_to_size(len(points), variances.shape[1])
+    return torch.addmm(linear, squares, precisions.T, alpha=-0.5)
 
 
 def pairwise_kl(mean: Tensor, variance: Tensor, means: Tensor, variances: Tensor) -> Tensor:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from nodesure.maths.rows import by_chunks, sums_by_group
+from nodesure.maths.rows import by_chunks, chunks, sums_by_group
 
 # Twice a component's variance along one direction, as a share of the total variance.
 SIZE_PRIOR = 0.03
@@ -75,16 +75,15 @@ def micro_clusters(points: Tensor, count: int, generator: torch.Generator) -> Ce
 
 
 def seeded(data: Centres, n_clusters: int, n_starts: int, generator: torch.Generator) -> Centres:
-    """Greedy k-means++ on weighted points, for all starts at once."""
+    """Greedy k-means++ on a few weighted points, for all starts at once."""
     points, weights = data
-    starts, lengths = torch.arange(n_starts), points.square().sum(dim=1)
+    starts, pairs = torch.arange(n_starts), torch.cdist(points, points).square_()
     distances = torch.full((n_starts, len(points)), 1e6, device=points.device)
     chosen = []
     for index in range(n_clusters):
         odds = (distances * weights).cpu() + 1e-12
         tries = torch.multinomial(odds, 3 if index else 1, replacement=True, generator=generator)
-        gaps = lengths - 2 * points[tries] @ points.T + lengths[tries][..., None]
-        gaps = torch.minimum(distances[:, None], gaps.clamp_min_(0))
+        gaps = torch.minimum(distances[:, None], pairs[tries])
         best = (gaps @ weights).argmin(dim=1).cpu()
         distances = gaps[starts, best]
         chosen.append(points[tries[starts, best]])
@@ -93,13 +92,18 @@ def seeded(data: Centres, n_clusters: int, n_starts: int, generator: torch.Gener
 
 def refined(data: Centres, starts: Centres, steps: int, prior: float) -> tuple[Centres, Tensor]:
     """Hard EM from each start on weighted points: the solutions, and how well each fits."""
-    points, weights = data
-    centres, fits = starts, weights.new_zeros(len(starts.means))
+    (points, weights), (n_starts, count) = data, starts.sizes.shape
+    weighted = torch.cat([points, torch.ones_like(points[:, :1])], dim=1) * weights[:, None]
+    centres, before = starts, None
     for _ in range(steps):
-        table = scores(points, centres, prior)
-        best, groups = table.max(dim=2, keepdim=True)
-        members = table.zero_().scatter_(2, groups, weights[:, None].expand_as(groups)).mT
-        sizes, fits = members.sum(dim=2), best[..., 0] @ weights
-        means = members @ points / sizes.clamp_min(1e-6)[..., None]
-        centres = Centres(torch.where(sizes[..., None] > 0, means, centres.means), sizes)
-    return centres, fits
+        parts = chunks(len(points), n_starts * count, points.device)
+        maxima = [scores(points[rows], centres, prior).max(dim=2) for rows in parts]
+        best, groups = (torch.cat(each, dim=1) for each in zip(*maxima, strict=True))
+        if before is not None and groups.equal(before):
+            break
+        before, sums = groups, weighted.new_zeros(n_starts, count, weighted.shape[1])
+        sums.scatter_add_(1, *torch.broadcast_tensors(groups[..., None], weighted))
+        sizes = sums[..., -1:]
+        means = torch.where(sizes > 0, sums[..., :-1] / sizes.clamp_min(1e-6), centres.means)
+        centres = Centres(means, sizes[..., 0])
+    return centres, best @ weights

@@ -10,7 +10,7 @@ from nodesure.maths.gaussians import pairwise_log_density
 class Mixture(NamedTuple):
     log_weights: Tensor  # (k,)
     means: Tensor  # (k, width)
-    variances: Tensor  # (k, width)
+    variances: Tensor  # (k, width), or (k, 1) for round components
 
 
 def log_joint(points: Tensor, mixture: Mixture) -> Tensor:

@@ -35,9 +35,9 @@ def by_chunks(
     return result
 
 
-def unit_rows(matrix: Tensor) -> Tensor:
+def unit_rows(matrix: Tensor, in_place: bool = False) -> Tensor:
     """Each row at length 1. A zero row stays zero."""
-    return normalize(matrix, dim=-1, eps=1e-20)
+    return normalize(matrix, dim=-1, eps=1e-20, out=matrix if in_place else None)
 
 
 def is_filled(matrix: Tensor) -> Tensor:

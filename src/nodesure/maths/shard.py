@@ -60,9 +60,11 @@ class Shard:
     def convolution(self) -> "Propagator":
         return self.scaled(0, self_loop=1)
 
-    @property
-    def neighbour_sum(self) -> "Propagator":
-        return Propagator(self, self.rows)
+    def neighbour_sums(self, local: Tensor, chosen: Tensor | None = None) -> Tensor:
+        """For each local node, or the `chosen` ones, its neighbours' rows summed by weight."""
+        return (
+            Propagator(self, self.rows if chosen is None else self.rows[as_array(chosen)]) @ local
+        )
 
     def own_generator(self, shared: torch.Generator) -> torch.Generator:
         """Random numbers for this rank's rows, which leave all ranks' `shared` in step."""
@@ -157,7 +159,7 @@ class Shard:
 
 
 class Propagator:
-    """A rank's rows of a sparse n x n matrix. `self @ local` multiplies all ranks' rows."""
+    """Some rows of a sparse n x n matrix. `self @ local` multiplies all ranks' rows."""
 
     def __init__(self, shard: Shard, rows: sp.csr_array) -> None:
         self._ranks, self._n_nodes = shard.ranks, shard.n_nodes
@@ -166,7 +168,8 @@ class Propagator:
         self._blocks = [to_torch_csr(block, shard.device) for block in blocks]
 
     def __matmul__(self, local: Tensor) -> Tensor:
-        return self.accumulate(local.new_empty(local.shape), local, keep=0, scale=1)
+        product = local.new_empty(self._blocks[0].shape[0], local.shape[1])
+        return self.accumulate(product, local, keep=0, scale=1)
 
     def accumulate(self, into: Tensor, local: Tensor, keep: float, scale: float) -> Tensor:
         """into <- keep * into + scale * (self @ local), without another n x width array."""

@@ -105,7 +105,8 @@ def _unshared(inputs: Inputs, shard: Shard, features: Tensor | None) -> Floats |
 def _signals(inputs: Inputs, job: Job, features: Tensor | None) -> tuple[Signal, Tensor]:
     with job.run.timed(SMOOTHING):
         signal = inputs.transform(job.ids, job.shard, features)
-        return signal, unit_rows(smoothed(job.shard.convolution, signal.rows, inputs.reach))
+        smooth = smoothed(job.shard.convolution, signal.rows, inputs.reach)
+        return signal, unit_rows(smooth, in_place=True)
 
 
 def _narrow(shard: Shard, signal: Signal, smooth: Tensor, recipe: Recipe) -> Signals:

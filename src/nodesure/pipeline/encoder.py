@@ -110,7 +110,7 @@ class Encoder:
         shard, own, smooth = signals
         readout = as_tensor(self.readout, own)
         offset, gains = as_tensor(self.centre, own) @ readout, readout.square().mean(dim=1)
-        context = shard.neighbour_sum @ smooth
+        context = shard.neighbour_sums(smooth)
         context[shard.degrees == 0] = smooth[shard.degrees == 0]
         mean, spread = own.new_empty(len(own), readout.shape[1]), own.new_empty(len(own))
         anchors = own.new_empty(len(own), network.n_projected, dtype=product_dtype(own))

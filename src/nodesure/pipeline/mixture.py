@@ -95,7 +95,8 @@ class Posterior:
         self._directions = unit_rows(means - self._origin)
         log_weights = (SIZE_POWER * shares.log()).log_softmax(dim=0)
         variance = 1 / (BASE_PRECISION + math.log(len(means)))
-        self._mixture = Mixture(log_weights, self._directions, torch.full_like(means, variance))
+        variances = means.new_full((len(means), 1), variance)
+        self._mixture = Mixture(log_weights, self._directions, variances)
 
     def log_probabilities(self, latent: Tensor) -> Tensor:
         """A node of which nothing is known has a zero row, and gets the mixing weights."""

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import linear_sum_assignment
 
 from nodesure.arrays import Integers
 from nodesure.errors import InputError
@@ -34,6 +33,8 @@ def matching(
     clusters: Integers, count: int, earlier: Integers, next_number: int
 ) -> tuple[Integers, dict[str, Any]]:
     """Numbers that keep most nodes where they were, and an account of what changed."""
+    from scipy.optimize import linear_sum_assignment  # slow to load, and most fits do without
+
     shared = earlier >= 0
     overlap = np.zeros((count, next_number), dtype=np.int64)
     np.add.at(overlap, (clusters[shared], earlier[shared]), 1)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from nodesure.arrays import Integers
+from nodesure.arrays import Integers, membership
 from nodesure.features.columns import EncodedColumns
 from nodesure.graph import Graph
 from nodesure.maths.rows import as_array
@@ -103,15 +103,13 @@ def _distinguishing(
     if len(rows) > FEATURE_SAMPLE:
         rows = np.sort(np.random.default_rng(0).choice(rows, FEATURE_SAMPLE, replace=False))
     matrix, groups = columns.matrix[rows], clusters[rows]
-    shares = 1 / np.bincount(groups, minlength=count)[groups].astype(np.float32)
-    means = sp.csr_array(
-        sp.csr_array((shares, (groups, np.arange(len(rows)))), (count, len(rows))) @ matrix
-    )
+    sizes = np.bincount(groups, minlength=count)
+    sums = sp.csr_array(membership(groups, count).T @ matrix)
     overall, is_signed = matrix.mean(axis=0), (matrix < 0).sum(axis=0) > 0
     descriptions = []
     for cluster in range(count):
-        gaps = means[[cluster]].toarray()[0] - overall
-        strengths = np.where(is_signed, np.abs(gaps), gaps) * (cluster in groups)
+        gaps = sums[[cluster]].toarray()[0] / max(sizes[cluster], 1) - overall
+        strengths = np.where(is_signed, np.abs(gaps), gaps) * (sizes[cluster] > 0)
         best = np.argsort(-strengths, kind="stable")[:NAMED_FEATURES]
         best = best[strengths[best] > max(strengths[best[0]] / 4, 1e-6)]
         words = [columns.names[column] for column in best]

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from nodesure.arrays import Integers
+from nodesure.arrays import Integers, membership
 from nodesure.record import Record
 
 
@@ -20,17 +20,16 @@ def largest_clusters(record: Record, count: int) -> Integers:
 
 def edges_to_clusters(edges: sp.csr_array, places: Integers, n_clusters: int) -> sp.csr_array:
     """For some rows of the adjacency, how many neighbours lie in each cluster."""
-    parts = (np.ones(edges.nnz, np.int32), places[edges.indices], edges.indptr.copy())
-    counts = sp.csr_array(parts, shape=(edges.shape[0], n_clusters))
-    counts.sum_duplicates()
-    return counts
+    ones = np.ones(edges.nnz, np.int32)
+    pattern = sp.csr_array((ones, edges.indices, edges.indptr), edges.shape)
+    return sp.csr_array(pattern @ membership(places, n_clusters, np.int32))
 
 
 def cluster_links(record: Record, places: Integers) -> sp.csr_array:
     """Edge ends from cluster to cluster: an edge within a cluster counts twice."""
-    count, rows = len(record.clusters), np.arange(len(places))
-    members = sp.csr_array((np.ones(len(rows), np.int64), (places, rows)), (count, len(rows)))
-    return sp.csr_array(members @ edges_to_clusters(record.graph.adjacency, places, count))
+    count = len(record.clusters)
+    by_node = edges_to_clusters(record.graph.adjacency, places, count)
+    return sp.csr_array(membership(places, count, np.int64).T @ by_node)
 
 
 def largest_entries(matrix: sp.csr_array, count: int) -> sp.csr_array:

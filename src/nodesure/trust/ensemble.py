@@ -1,21 +1,21 @@
 """Would another fit put a node with the same companions? Fresh mixtures on views of the latent."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-import numpy.typing as npt
 import torch
 from torch import Tensor
 
-from nodesure.arrays import Floats
+from nodesure.arrays import Floats, Integers
 from nodesure.maths import kmeans
 from nodesure.maths.kmeans import Centres
-from nodesure.maths.rows import as_array, as_tensor
+from nodesure.maths.rows import as_array, as_tensor, chunks
 from nodesure.maths.views import keep_mask
 
 COLUMN_DROP = 0.2
 MOST_STARTS = 4
+MOST_NEARBY = 8  # so that a node's cost does not grow with the number of clusters
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +23,8 @@ class Ensemble:
     means: Floats  # (members, components, width); zero in the columns that a member does not see
     sizes: Floats
     prior: float
-    overlaps: npt.NDArray[np.float16]  # (members, components, clusters): Jaccard's index
+    nearby: Integers  # (clusters, members, few): the components that hold most of each cluster
+    overlaps: Floats  # Jaccard's index with each of those
 
     @classmethod
     def fit(
@@ -35,28 +36,36 @@ class Ensemble:
         n_members: int,
         generator: torch.Generator,
     ) -> Self:
-        prior, members, overlaps = kmeans.size_prior(points) * (1 - COLUMN_DROP), [], []
+        prior, parts = kmeans.size_prior(points) * (1 - COLUMN_DROP), []
         count = min(n_groups, len(micro.means))
         for _ in range(n_members):
             kept = keep_mask(points.shape[1], COLUMN_DROP, generator, points.device)
             view = Centres(micro.means * kept, micro.sizes)
             starts = kmeans.seeded(view, count, max(1, min(MOST_STARTS, 256 // count)), generator)
             found, fits = kmeans.refined(view, starts, 10, prior)
-            members.append(Centres(*(part[fits.argmax()] for part in found)))
-            cells = kmeans.nearest(points, members[-1], prior) * n_groups + groups
-            both = torch.bincount(cells, minlength=count * n_groups).view(count, n_groups)
-            either = both.sum(dim=1, keepdim=True) + both.sum(dim=0) - both
-            overlaps.append(both / either.clamp_min(1))
-        means, sizes = (as_array(torch.stack(part)) for part in zip(*members, strict=True))
-        return cls(means, sizes, prior, as_array(torch.stack(overlaps).half()))
+            member = Centres(*(part[fits.argmax()] for part in found))
+            cells = groups * count + kmeans.nearest(points, member, prior)
+            both = torch.bincount(cells, minlength=n_groups * count).view(n_groups, count)
+            shared, nearby = both.topk(min(MOST_NEARBY, count), dim=1)
+            either = both.sum(dim=1, keepdim=True) + both.sum(dim=0)[nearby] - shared
+            parts.append((*member, nearby, shared / either.clamp_min(1)))
+        means, sizes, nearby, overlaps = map(torch.stack, zip(*parts, strict=True))
+        by_cluster = (as_array(each.transpose(0, 1)) for each in (nearby, overlaps))
+        return cls(as_array(means), as_array(sizes), prior, *by_cluster)
 
     def only(self, kept: np.ndarray) -> Self:
-        return type(self)(self.means, self.sizes, self.prior, self.overlaps[:, :, kept])
+        return replace(self, nearby=self.nearby[kept], overlaps=self.overlaps[kept])
 
     def agreement(self, latent: Tensor, groups: Tensor) -> Tensor:
         """From 0 to 1: the overlap of a node's cluster with its component, over the members."""
-        total = latent.new_zeros(len(latent))
-        for means, sizes, overlap in zip(self.means, self.sizes, self.overlaps, strict=True):
-            member = Centres(as_tensor(means, latent), as_tensor(sizes, latent))
-            total += as_tensor(overlap, latent)[kmeans.nearest(latent, member, self.prior), groups]
-        return total / len(self.means)
+        agreement, members = latent.new_empty(len(latent)), np.arange(len(self.means))[:, None]
+        sizes = torch.bincount(groups, minlength=len(self.nearby)).tolist()
+        for nodes, nearby, overlaps in zip(
+            groups.argsort().split(sizes), self.nearby, self.overlaps, strict=True
+        ):
+            parts = (as_tensor(each[members, nearby], latent) for each in (self.means, self.sizes))
+            centres = Centres(*parts)
+            for rows in chunks(len(nodes), nearby.size, latent.device):
+                chosen = kmeans.scores(latent[nodes[rows]], centres, self.prior).argmax(dim=2)
+                agreement[nodes[rows]] = as_tensor(overlaps, latent).gather(1, chosen).mean(dim=0)
+        return agreement
