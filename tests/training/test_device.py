@@ -15,7 +15,7 @@ def test_the_cpu_is_always_there():
     assert resolve_device("cpu") == torch.device("cpu")
 
 
-@pytest.mark.parametrize("name", ["cuda:99", "mps:3", "meta", "abacus", ""])
+@pytest.mark.parametrize("name", ["cuda:99", "cuda:01", "mps", "meta", "abacus", ""])
 def test_an_absent_device_is_bad_input(name):
     with pytest.raises(InputError, match="Use auto"):
         resolve_device(name)
