@@ -3,6 +3,8 @@
 import torch
 from torch import Tensor
 
+from nodesure.maths.precision import product_dtype
+
 STEPS = 60
 NEWTON_STEPS = 25
 
@@ -16,10 +18,13 @@ def fit_softmax(inputs: Tensor, targets: Tensor, subsets: Tensor, ridge: float) 
     rotated, rates = inputs @ axes, 1 / (0.4 * variances.clamp_min(0)[:, None] + ridge)
     shape = (len(subsets), targets.shape[1])
     weights = previous = inputs.new_zeros(inputs.shape[1], shape[0] * shape[1])
+    rotated = rotated.to(product_dtype(rotated))
     for step in range(STEPS):
         ahead, previous = weights + step / (step + 4) * (weights - previous), weights
-        errors = (rotated @ ahead).unflatten(1, shape).softmax(dim=2) - targets[:, None]
-        gradient = rotated.T @ (errors * subsets.T[..., None]).flatten(1) + ridge * ahead
+        scores = (rotated @ ahead.to(rotated.dtype)).to(ahead.dtype)
+        errors = scores.unflatten(1, shape).softmax(dim=2).sub_(targets[:, None])
+        errors = errors.mul_(subsets.T[..., None]).flatten(1).to(rotated.dtype)
+        gradient = rotated.T @ errors + ridge * ahead
         weights = ahead - rates * gradient
     unrotated: Tensor = (axes @ weights).unflatten(1, shape)
     return unrotated.transpose(0, 1).contiguous()
