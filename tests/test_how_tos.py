@@ -51,6 +51,8 @@ def test_single_cell():
     obs = follow("single-cell")["adata"].obs
     for column in ("leiden_audit_confidence", "nodesure_confidence"):
         assert obs.nsmallest(20, column)["doublet"].mean() > 0.5
+    doubted = (obs["leiden_audit_status"] != "sure").groupby(obs["doublet"]).mean()
+    assert doubted[True] > 0.5 and doubted[False] < 0.02
     assert "gene" in Path("cells/report.html").read_text(encoding="utf-8")
 
 

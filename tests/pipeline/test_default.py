@@ -182,6 +182,20 @@ def test_audit_keeps_names_and_finds_moved_nodes():
     assert nodes["runner_up"][moved].tolist() == names[groups[moved]].tolist()
 
 
+@pytest.mark.parametrize("is_audit", [False, True])
+def test_points_between_two_distant_groups_are_not_sure(is_audit):
+    random, groups = np.random.default_rng(0), np.arange(1200) % 4
+    shares = np.eye(4, 20)[groups]
+    shares[:80:4, :2] = 0.65, 0.35  # their nearest points all belong to the first group
+    points = 20 * shares + random.normal(size=shares.shape)
+    graph, is_mixed = nodesure.read_graph(points, knn=15), shares.max(axis=1) < 1
+    nodes = (nodesure.audit(graph, groups) if is_audit else fit(graph, clusters=4)).nodes
+    assert (nodes["status"][~is_mixed] == "sure").mean() > 0.98
+    assert (nodes["status"][is_mixed] == "review").all()
+    assert set(nodes["runner_up"][is_mixed]) == {nodes["cluster"][1]}
+    assert nodes["confidence"][is_mixed].median() == pytest.approx(0.65, abs=0.1)
+
+
 def test_a_failed_fit_is_an_error(monkeypatch):
     monkeypatch.setattr(
         "nodesure.pipeline.encoder.info_nce", lambda first, *_: first.sum(1) * np.nan

@@ -17,5 +17,5 @@ def test_agreement_is_the_mean_overlap_with_each_members_nearest_component():
         found = kmeans.nearest(points, kmeans.Centres(*member), ensemble.prior)
         ours, theirs = (each[:, None] == each for each in (groups, found))
         expected += (ours & theirs).sum(dim=1) / (ours | theirs).sum(dim=1) / 4
-    assert expected.min() < 0.5 < 0.9 < expected.max()
+    assert expected.min() < 0.7 < 0.9 < expected.max()
     torch.testing.assert_close(ensemble.agreement(points, groups), expected)

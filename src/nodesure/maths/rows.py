@@ -50,14 +50,18 @@ def sums_by_group(values: Tensor, groups: Tensor, n_groups: int) -> Tensor:
     return values.new_zeros(n_groups, *values.shape[1:]).index_add_(0, groups, values)
 
 
+def rows_by_group(groups: Tensor, n_groups: int) -> list[Tensor]:
+    return list(groups.argsort().split(torch.bincount(groups, minlength=n_groups).tolist()))
+
+
 def picked(matrix: Tensor, columns: Tensor) -> Tensor:
     """One entry of each row."""
     return matrix.gather(1, columns[:, None])[:, 0]
 
 
 def as_tensor(array: npt.NDArray[np.generic], like: Tensor) -> Tensor:
-    """A fitted array on the device of the data that it is about to meet."""
-    return torch.tensor(array, device=like.device)
+    """A fitted array on the device of the data that it is about to meet. Never write to it."""
+    return torch.from_numpy(np.require(array, requirements=("C", "W"))).to(like.device)
 
 
 def as_array(tensor: Tensor) -> npt.NDArray[Any]:

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from nodesure.config import Settings
-from nodesure.maths.rows import by_chunks, chunks
+from nodesure.maths.rows import by_chunks, chunks, is_filled
 from nodesure.pipeline.clustering import Clustering, Nodes, starting_groups
 from nodesure.pipeline.mixture import Posterior
 from nodesure.pipeline.teachers import Draw
@@ -44,14 +44,13 @@ def assign(
     if nodes.given is None:
         draws = teachers.draws(draws[0], shard.own_generator(generator))
 
-    posterior, misfit = Posterior(clustering.components, latent), clustering.blocks.misfit
     options, blend = teachers.options, teachers.marginals(draws)
-    closeness = latent.new_empty(shard.n_local)
-    for rows in chunks(shard.n_local, count, shard.device):
-        closeness[rows] = posterior.closeness(latent[rows])
-        if misfit:  # the block model is then too sure, and the tempered mixture has a say
-            tempered = posterior.log_probabilities(latent[rows]).gather(1, options[rows]).exp_()
-            blend[rows].add_(tempered, alpha=misfit).div_(1 + misfit)
+    posterior, misfit = Posterior(clustering.components, latent), clustering.blocks.misfit
+    closeness = by_chunks(
+        lambda rows: posterior.closeness(latent[rows]), len(latent), count, shard.device
+    )
+    if misfit:
+        _temper(blend, options, posterior, clustering, nodes)
     probabilities, places = likeliest(blend)
     candidates, start = options.gather(1, places), options[:, 0]
 
@@ -76,6 +75,21 @@ def assign(
         closeness,
         conflicted,
     )
+
+
+def _temper(
+    blend: Tensor, options: Tensor, posterior: Posterior, clustering: Clustering, nodes: Nodes
+) -> None:
+    """A block model that misfits is too sure: give the mixture and the features' leads a say."""
+    misfit = clustering.blocks.misfit
+    for rows in chunks(len(blend), clustering.n_clusters, blend.device):
+        tempered = posterior.log_probabilities(nodes.latent[rows]).gather(1, options[rows]).exp_()
+        blend[rows].add_(tempered, alpha=misfit).div_(1 + misfit)
+        if clustering.leads and clustering.evidence and nodes.own:
+            features, folds = (each[rows] for each in nodes.own)
+            scores = clustering.evidence.log_likelihoods(features, folds)
+            shifted = clustering.leads.shifted(blend[rows], options[rows], scores)
+            blend[rows].lerp_(shifted, misfit * is_filled(features)[:, None])
 
 
 def _lost(nodes: Nodes, start: Tensor, found: Tensor, count: int) -> Tensor:

@@ -18,6 +18,7 @@ from nodesure.pipeline.evidence import Evidence, EvidenceFitter
 from nodesure.pipeline.mixture import Components, Posterior, Sample
 from nodesure.pipeline.teachers import Draw, Teachers
 from nodesure.trust.ensemble import Ensemble
+from nodesure.trust.leads import Leads
 
 SWEEPS_PER_ROUND = 3
 LEAST_ROUNDS = 2
@@ -41,6 +42,7 @@ class Clustering:
     blocks: BlockModel
     evidence: Evidence | None = None
     ensemble: Ensemble | None = None
+    leads: Leads | None = None
     merges: tuple[tuple[int, float], ...] = ()  # behind a chosen number: clusters left, cosine
 
     @classmethod
@@ -52,9 +54,10 @@ class Clustering:
         components, merges = _components(nodes, sample, n_clusters, settings, generator)
         count, groups = len(components.means), starting_groups(nodes, components)
         clustering = cls(components, BlockModel.fit(shard, groups, count, generator))
-        fitter = None
+        own = fitter = None
         if nodes.own and recipe.use_feature_evidence:
-            fitter = EvidenceFitter(*(shard.gather(each, sample.nodes) for each in nodes.own))
+            own = [shard.gather(each, sample.nodes) for each in nodes.own]
+            fitter = EvidenceFitter(*own)
             members = one_hot(groups[sample.nodes], count).float()
             clustering = replace(clustering, evidence=fitter.fit(members))
         if not recipe.use_teachers:
@@ -71,17 +74,21 @@ class Clustering:
             recipe.ensemble_size,
             generator,
         )
+        leads = None
+        if own and clustering.evidence and clustering.blocks.misfit:
+            present = is_filled(own[0])
+            scores = clustering.evidence.log_likelihoods(*own)
+            leads = Leads.fit(scores[present], groups[sample.nodes][present])
         steps = tuple((merge.clusters, merge.similarity) for merge in merges)
-        return replace(clustering, ensemble=ensemble, merges=steps)
+        return replace(clustering, ensemble=ensemble, leads=leads, merges=steps)
 
     @property
     def n_clusters(self) -> int:
         return len(self.components.means)
 
     def only(self, kept: np.ndarray) -> Self:
-        parts = {
-            name: getattr(self, name) for name in ("components", "blocks", "evidence", "ensemble")
-        }
+        names = ("components", "blocks", "evidence", "ensemble", "leads")
+        parts = {name: getattr(self, name) for name in names}
         return replace(self, **{name: part and part.only(kept) for name, part in parts.items()})
 
     def teachers(self, nodes: Nodes, start: Draw) -> Teachers:

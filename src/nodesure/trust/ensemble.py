@@ -10,7 +10,7 @@ from torch import Tensor
 from nodesure.arrays import Floats, Integers
 from nodesure.maths import kmeans
 from nodesure.maths.kmeans import Centres
-from nodesure.maths.rows import as_array, as_tensor, chunks
+from nodesure.maths.rows import as_array, as_tensor, chunks, rows_by_group
 from nodesure.maths.views import keep_mask
 
 COLUMN_DROP = 0.2
@@ -59,10 +59,8 @@ class Ensemble:
     def agreement(self, latent: Tensor, groups: Tensor) -> Tensor:
         """From 0 to 1: the overlap of a node's cluster with its component, over the members."""
         agreement, members = latent.new_empty(len(latent)), np.arange(len(self.means))[:, None]
-        sizes = torch.bincount(groups, minlength=len(self.nearby)).tolist()
-        for nodes, nearby, overlaps in zip(
-            groups.argsort().split(sizes), self.nearby, self.overlaps, strict=True
-        ):
+        by_cluster = rows_by_group(groups, len(self.nearby))
+        for nodes, nearby, overlaps in zip(by_cluster, self.nearby, self.overlaps, strict=True):
             parts = (as_tensor(each[members, nearby], latent) for each in (self.means, self.sizes))
             centres = Centres(*parts)
             for rows in chunks(len(nodes), nearby.size, latent.device):

@@ -1,0 +1,59 @@
+"""Nodes whose features lie part of the way to another cluster, as a doublet of two cells does.
+
+Likelihoods cannot show them: far from both clusters, the slightly nearer one wins outright.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from nodesure.arrays import Floats
+from nodesure.maths.rows import as_array, as_tensor, picked, rows_by_group
+
+LEAST_MEMBERS = 20
+USUAL_DEVIATIONS = 3.0  # from both clusters: up to this is noise, and one more counts in full
+MOST_SHARE = 0.45  # so that a node whose edges leave no doubt keeps its cluster
+DEVIATIONS_PER_MEDIAN = 1.4826  # of absolute values, for a Gaussian
+
+
+@dataclass(frozen=True, eq=False)
+class Leads:
+    """How far a cluster's members score it (a row) above each other cluster (a column)."""
+
+    usual: Floats
+    deviations: Floats
+
+    @classmethod
+    def fit(cls, scores: Tensor, groups: Tensor) -> Self:
+        """By medians, since the nodes in question are among the members."""
+        count = scores.shape[1]
+        usual, deviations = (
+            scores.new_zeros(count, count),
+            scores.new_full((count, count), torch.inf),
+        )
+        for group, rows in enumerate(rows_by_group(groups, count)):
+            if len(rows) >= LEAST_MEMBERS:
+                leads = scores[rows, group, None] - scores[rows]
+                usual[group] = leads.quantile(0.5, dim=0)
+                deviations[group] = (leads - usual[group]).abs().quantile(0.5, dim=0)
+        return cls(as_array(usual), as_array(DEVIATIONS_PER_MEDIAN * deviations + 1e-6))
+
+    def only(self, kept: np.ndarray) -> Self:
+        return type(self)(self.usual[kept][:, kept], self.deviations[kept][:, kept])
+
+    def shifted(self, chances: Tensor, options: Tensor, scores: Tensor) -> Tensor:
+        """`chances` of the `options`, with a share moved to the one that the `scores` lean to."""
+        usual, deviations = as_tensor(self.usual, scores), as_tensor(self.deviations, scores)
+        own = picked(options, chances.argmax(dim=1))[:, None]
+        shortfalls = usual[own, options] - scores.gather(1, own) + scores.gather(1, options)
+        spans = (usual[own, options] + usual[options, own]).clamp_min(1e-6)
+        from_both = torch.minimum(
+            shortfalls / deviations[own, options], (spans - shortfalls) / deviations[options, own]
+        )
+        beyond_noise = (from_both - USUAL_DEVIATIONS).clamp(0, 1)
+        shares = (shortfalls / spans).clamp(0, MOST_SHARE) * beyond_noise
+        share, rival = shares.max(dim=1, keepdim=True)
+        return (chances * (1 - share)).scatter_add_(1, rival, share)
