@@ -8,7 +8,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from nodesure.maths.rows import by_chunks, chunks, sums_by_group
+from nodesure.maths.rows import by_chunks, chunks, sums_by_group, with_ones
 
 # Twice a component's variance along one direction, as a share of the total variance.
 SIZE_PRIOR = 0.03
@@ -41,7 +41,11 @@ def silhouette(points: Tensor, centres: Centres) -> float:
     """The mean of 1 - (distance to the nearest centre) / (distance to the next)."""
     if len(centres.means) < 2:
         return 0.0
-    first, second = torch.cdist(points, centres.means).topk(2, dim=1, largest=False).values.T
+
+    def two_nearest(rows: slice) -> Tensor:
+        return torch.cdist(points[rows], centres.means).topk(2, dim=1, largest=False).values
+
+    first, second = by_chunks(two_nearest, len(points), len(centres.means), points.device).T
     return float((1 - first / second.clamp_min(1e-9)).mean())
 
 
@@ -93,7 +97,7 @@ def seeded(data: Centres, n_clusters: int, n_starts: int, generator: torch.Gener
 def refined(data: Centres, starts: Centres, steps: int, prior: float) -> tuple[Centres, Tensor]:
     """Hard EM from each start on weighted points: the solutions, and how well each fits."""
     (points, weights), (n_starts, count) = data, starts.sizes.shape
-    weighted = torch.cat([points, torch.ones_like(points[:, :1])], dim=1) * weights[:, None]
+    weighted = with_ones(points) * weights[:, None]
     centres, before = starts, None
     for _ in range(steps):
         parts = chunks(len(points), n_starts * count, points.device)

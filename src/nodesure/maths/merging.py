@@ -7,6 +7,8 @@ import numpy.typing as npt
 
 Array = npt.NDArray[np.float64]
 
+CHUNK_ROWS = 64
+
 
 class Rule(NamedTuple):
     """Which clusters may merge: those that are alike, and small ones."""
@@ -44,8 +46,9 @@ class Agglomeration:
         costs = np.full(len(self._sizes), np.inf)
         stale = np.flatnonzero(self._alive)
         for remaining in range(len(stale) - 1, n_clusters - 1, -1):
-            table = self._costs(stale)
-            partners[stale], costs[stale] = table.argmin(axis=1), table.min(axis=1)
+            for rows in np.array_split(stale, 1 + len(stale) // CHUNK_ROWS):
+                table = self._costs(rows)
+                partners[rows], costs[rows] = table.argmin(axis=1), table.min(axis=1)
             kept = int(costs.argmin())
             if np.isinf(costs[kept]):
                 break

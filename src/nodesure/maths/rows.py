@@ -7,7 +7,7 @@ import numpy as np
 import numpy.typing as npt
 import torch
 from torch import Tensor
-from torch.nn.functional import normalize
+from torch.nn.functional import normalize, pad
 
 # On a processor, a chunk should stay in the cache; an accelerator wants few, large calls.
 CPU_CELLS = 2**20
@@ -38,6 +38,11 @@ def by_chunks(
 def unit_rows(matrix: Tensor, in_place: bool = False) -> Tensor:
     """Each row at length 1. A zero row stays zero."""
     return normalize(matrix, dim=-1, eps=1e-20, out=matrix if in_place else None)
+
+
+def with_ones(matrix: Tensor) -> Tensor:
+    """A last column of ones, whose weighted sums are sizes and whose weights are offsets."""
+    return pad(matrix, (0, 1), value=1)
 
 
 def is_filled(matrix: Tensor) -> Tensor:

@@ -6,11 +6,11 @@ from typing import NamedTuple, Self
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import one_hot
 
 from nodesure.config import Settings
+from nodesure.maths.members import Members
 from nodesure.maths.merging import Merge, Rule
-from nodesure.maths.rows import as_tensor, is_filled
+from nodesure.maths.rows import as_tensor, is_filled, rows_by_group
 from nodesure.maths.shard import Shard
 from nodesure.pipeline import mixture
 from nodesure.pipeline.block_model import BlockModel
@@ -58,7 +58,7 @@ class Clustering:
         if nodes.own and recipe.use_feature_evidence:
             own = [shard.gather(each, sample.nodes) for each in nodes.own]
             fitter = EvidenceFitter(*own)
-            members = one_hot(groups[sample.nodes], count).float()
+            members = Members.certain(groups[sample.nodes], count)
             clustering = replace(clustering, evidence=fitter.fit(members))
         if not recipe.use_teachers:
             deaf = np.full_like(components.sizes, clustering.blocks.between)
@@ -76,9 +76,7 @@ class Clustering:
         )
         leads = None
         if own and clustering.evidence and clustering.blocks.misfit:
-            present = is_filled(own[0])
-            scores = clustering.evidence.log_likelihoods(*own)
-            leads = Leads.fit(scores[present], groups[sample.nodes][present])
+            leads = _leads(clustering.evidence, own[0], own[1], groups[sample.nodes], count)
         steps = tuple((merge.clusters, merge.similarity) for merge in merges)
         return replace(clustering, ensemble=ensemble, leads=leads, merges=steps)
 
@@ -131,7 +129,7 @@ class Clustering:
                 shard.gather(each, sample.nodes)
                 for each in (teachers.options, teachers.marginals(draws))
             )
-            members = marginals.new_zeros(len(options), count).scatter_(1, options, marginals)
+            members = Members(options, marginals, count)
             components = fitted.components.moved(sample.points, members)
             fitted = type(self)(
                 components, teachers.blocks, fitter.fit(members) if fitter else None
@@ -151,6 +149,14 @@ def starting_groups(nodes: Nodes, components: Components) -> Tensor:
 def merge_similarity(settings: Settings) -> float:
     """The cosine from which two clusters count as one. A finer resolution raises it."""
     return float(1 - (1 - settings.recipe.merge_similarity) ** settings.resolution)
+
+
+def _leads(
+    evidence: Evidence, features: Tensor, folds: Tensor, groups: Tensor, count: int
+) -> Leads:
+    present = is_filled(features)
+    members = (rows[present[rows]] for rows in rows_by_group(groups, count))
+    return Leads.fit(evidence.log_likelihoods(features[rows], folds[rows]) for rows in members)
 
 
 def _components(

@@ -9,7 +9,8 @@ import torch
 from torch import Tensor
 
 from nodesure.arrays import Floats, Texts
-from nodesure.maths.rows import as_array, as_tensor, is_filled
+from nodesure.maths.members import Members
+from nodesure.maths.rows import as_array, as_tensor, is_filled, with_ones
 
 FOLDS = 5
 RIDGE = 2.0  # in units of the mean variance
@@ -49,20 +50,18 @@ class EvidenceFitter:
     """Fits `Evidence` to one sample of nodes, for as many memberships as come."""
 
     def __init__(self, features: Tensor, folds: Tensor) -> None:
-        present = is_filled(features)
-        self._rows = [(present & (folds == fold)).nonzero()[:, 0] for fold in range(FOLDS)]
-        self._parts = [features[rows] for rows in self._rows]
-        self._grams = torch.stack([part.T @ part for part in self._parts])
+        self._folds = folds
+        self._points = with_ones(features) * is_filled(features)[:, None]
+        parts = (self._points[folds == fold] for fold in range(FOLDS))
+        self._grams = torch.stack([part.T @ part for part in parts])
         self._ridge = RIDGE * float(features.square().mean()) + 1e-12
 
-    def fit(self, members: Tensor) -> Evidence:
-        """`members` holds each sampled node's cluster probabilities."""
-        shares = [members[rows] for rows in self._rows]
-        sizes = torch.stack([share.sum(dim=0) for share in shares])
-        sums = torch.stack(
-            [share.T @ part for share, part in zip(shares, self._parts, strict=True)]
-        )
-        sizes, sums, grams = (each.sum(dim=0) - each for each in (sizes, sums, self._grams))
+    def fit(self, members: Members) -> Evidence:
+        options, chances, count = members
+        by_fold = Members(options + count * self._folds[:, None], chances, FOLDS * count)
+        own_sums = by_fold.sums(self._points).unflatten(0, (FOLDS, count))
+        sums, grams = (each.sum(dim=0) - each for each in (own_sums, self._grams))
+        sizes, sums, grams = sums[..., -1], sums[..., :-1], grams[:, :-1, :-1]
 
         means = sums / (sizes[..., None] + 1)
         within = (grams - means.mT @ sums) / sizes.sum(dim=1).clamp_min(1)[:, None, None]
@@ -73,20 +72,21 @@ class EvidenceFitter:
         columns = (variances / (variances + self._ridge)).sum(dim=1, keepdim=True)
         offsets = (columns * sizes / (sizes + 1) ** 2 - (means.mT * weights).sum(dim=1)) / 2
 
-        held_out = torch.cat(list(map(torch.addmm, offsets, self._parts, weights)))
-        scale = _calibrating_scale(held_out, torch.cat(shares))
+        affine = torch.cat([weights, offsets[:, None]], dim=1)
+        scale = _calibrating_scale(affine, own_sums, self._grams)
         return Evidence(as_array(weights * scale), as_array(offsets * scale))
 
 
-def _calibrating_scale(scores: Tensor, members: Tensor) -> float:
+def _calibrating_scale(affine: Tensor, sums: Tensor, grams: Tensor) -> float:
     """Under the right Gaussians, members lead on their own score by its variance within clusters.
 
-    Measured on held-out nodes, this undoes the ridge and allows for noise in the means.
+    Measured on held-out nodes, this undoes the ridge and allows for noise in the means. Scores are
+    linear, so each fold's `sums` by cluster and `grams` give their moments.
     """
-    sizes = members.sum(dim=0) + 1e-6
+    sizes = sums[..., -1].sum(dim=0) + 1e-6
     shares = sizes / sizes.sum()
-    scores = scores - (scores @ shares)[:, None]
-    scores -= scores.sum(dim=0) / sizes.sum()
-    means = members.T @ scores / sizes[:, None]
-    within = scores.square().sum(dim=0) / sizes.sum() - shares @ means.square()
-    return min(max(float(shares @ means.diagonal() / (shares @ within + 1e-9)), 0), MOST_SCALE)
+    affine = affine - affine @ shares[:, None]
+    means = torch.einsum("fkd,fdj->kj", sums, affine) / sizes[:, None]
+    within = (affine * (grams @ affine)).sum(dim=(0, 1)) / sizes.sum() - shares @ means.square()
+    leads = means.diagonal() - shares @ means
+    return min(max(float(shares @ leads / (shares @ within).clamp_min(1e-9)), 0), MOST_SCALE)

@@ -1,7 +1,6 @@
 """How much memory a fit needs, known before it starts."""
 
 import psutil
-import scipy.sparse as sp
 import torch
 
 from nodesure.config import Settings
@@ -10,24 +9,36 @@ from nodesure.features.columns import EncodedColumns
 from nodesure.features.spectrum import LEAST_WIDTH, MOST_WIDTH
 from nodesure.graph import Graph
 from nodesure.pipeline.run import Run
+from nodesure.presets import VGCLSettings
 
 WORTH_SAYING = 2**30
-BYTES_PER_EDGE = 80
+BYTES_PER_EDGE = 60
 BYTES_PER_NODE = 400
-SIGNAL_COPIES = 8  # arrays of the signal's width that are alive together, the embedding included
+BYTES_PER_PAIR_OF_CLUSTERS = 250
+# Arrays with a row per node that are alive together.
+SIGNAL_COPIES = 8  # of the signal's width, the embedding included
+EMBEDDING_COPIES = 3  # those of them that the first rank holds for all nodes
+CONTRASTIVE_COPIES = 12  # of the model's width
+AUTOENCODER_COPIES = 11  # of its first layer's: two layers, gradients, Adam's state, a batch
 
 
 def expected_bytes(
     graph: Graph, columns: EncodedColumns | None, settings: Settings, n_ranks: int
 ) -> int:
-    """Beyond the graph itself, for one rank."""
-    matrix = columns.matrix if columns else None
-    recipe, wanted = settings.recipe, min(2 * (settings.clusters or 0), MOST_WIDTH)
-    reduced = 0 if matrix is None else min(matrix.shape[1], recipe.reduced_width)
+    """Beyond the graph itself, for the first rank, which needs the most."""
+    recipe, count, published = settings.recipe, settings.clusters or 0, settings.published()
+    n_columns, wanted = columns.matrix.shape[1] if columns else 0, min(2 * count, MOST_WIDTH)
+    reduced = min(n_columns, recipe.reduced_width)
     signal = min(reduced, max(recipe.signal_width, wanted)) if reduced else max(LEAST_WIDTH, wanted)
-    per_node = BYTES_PER_NODE + 4 * (2 * reduced + SIGNAL_COPIES * signal)
-    projection = 12 * matrix.shape[1] * reduced if isinstance(matrix, sp.csr_array) else 0
-    return (graph.n_nodes * per_node + graph.n_edges * BYTES_PER_EDGE) // n_ranks + projection
+    if isinstance(published, VGCLSettings):
+        floats = CONTRASTIVE_COPIES * published.width
+    elif published:
+        floats = AUTOENCODER_COPIES * published.first_hidden
+    else:
+        floats = max((2 * reduced + SIGNAL_COPIES * signal) // n_ranks, EMBEDDING_COPIES * signal)
+    fixed = 12 * n_columns * reduced + BYTES_PER_PAIR_OF_CLUSTERS * count**2
+    edges = graph.n_edges * BYTES_PER_EDGE // n_ranks
+    return graph.n_nodes * (BYTES_PER_NODE + 4 * floats) + edges + fixed
 
 
 def check_memory(needed: int, run: Run) -> None:

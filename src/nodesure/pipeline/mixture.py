@@ -12,9 +12,10 @@ from nodesure.arrays import Floats
 from nodesure.config import MOST_CLUSTERS
 from nodesure.maths import kmeans
 from nodesure.maths.kmeans import Centres
+from nodesure.maths.members import Members
 from nodesure.maths.merging import Agglomeration, Merge, Rule
 from nodesure.maths.mixture import Mixture, log_responsibilities
-from nodesure.maths.rows import as_array, as_tensor, is_filled, unit_rows
+from nodesure.maths.rows import as_array, as_tensor, is_filled, unit_rows, with_ones
 from nodesure.maths.shard import Shard
 
 SAMPLE_SIZE = 20_000
@@ -70,9 +71,10 @@ class Components:
     def nearest(self, latent: Tensor) -> Tensor:
         return kmeans.nearest(latent, self.centres(latent), self.prior)
 
-    def moved(self, points: Tensor, members: Tensor) -> Self:
+    def moved(self, points: Tensor, members: Members) -> Self:
         """Refitted to these memberships. A component that lost most of its nodes stays put."""
-        sizes, sums = as_array(members.sum(dim=0)), as_array(members.T @ points)
+        totals = as_array(members.sums(with_ones(points)))
+        sums, sizes = totals[:, :-1], totals[:, -1]
         alive = sizes > self.sizes / 2
         means = np.where(alive[:, None], sums / sizes.clip(min=1e-6)[:, None], self.means)
         return replace(self, means=means, sizes=np.where(alive, sizes, self.sizes))

@@ -25,6 +25,8 @@ from nodesure.training.checkpoint import Checkpoint
 from nodesure.training.loop import Schedule, train
 from nodesure.trust.measures import Likelihoods, Moments, astd, min_max_scaled, psfv
 
+SCORING_BATCH = 4096  # where the loss cannot be exact, more negatives only make scoring slower
+
 
 @dataclass(frozen=True, eq=False)
 class VGCLModel:
@@ -162,7 +164,8 @@ def transform(
     load_arrays(network, model.weights)
     weight_noise = generator if weight_uncertainty and settings.is_bayesian else None
     # A node keeps its negatives over all draws, or their changes would pass for disagreement.
-    batches = _shuffled(n_nodes, generator).tensor_split(math.ceil(n_nodes / settings.batch_size))
+    size = n_nodes if n_nodes <= settings.batch_size else min(settings.batch_size, SCORING_BATCH)
+    batches = _shuffled(n_nodes, generator).tensor_split(math.ceil(n_nodes / size))
 
     plain, scaled, augmented, likelihoods = Moments(), Moments(), Moments(), Likelihoods()
     losses = torch.empty(n_nodes, device=device)

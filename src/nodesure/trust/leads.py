@@ -3,6 +3,7 @@
 Likelihoods cannot show them: far from both clusters, the slightly nearer one wins outright.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
@@ -11,7 +12,7 @@ import torch
 from torch import Tensor
 
 from nodesure.arrays import Floats
-from nodesure.maths.rows import as_array, as_tensor, picked, rows_by_group
+from nodesure.maths.rows import as_array, as_tensor, picked
 
 LEAST_MEMBERS = 20
 USUAL_DEVIATIONS = 3.0  # from both clusters: up to this is noise, and one more counts in full
@@ -27,19 +28,18 @@ class Leads:
     deviations: Floats
 
     @classmethod
-    def fit(cls, scores: Tensor, groups: Tensor) -> Self:
-        """By medians, since the nodes in question are among the members."""
-        count = scores.shape[1]
-        usual, deviations = (
-            scores.new_zeros(count, count),
-            scores.new_full((count, count), torch.inf),
-        )
-        for group, rows in enumerate(rows_by_group(groups, count)):
-            if len(rows) >= LEAST_MEMBERS:
-                leads = scores[rows, group, None] - scores[rows]
-                usual[group] = leads.quantile(0.5, dim=0)
-                deviations[group] = (leads - usual[group]).abs().quantile(0.5, dim=0)
-        return cls(as_array(usual), as_array(DEVIATIONS_PER_MEDIAN * deviations + 1e-6))
+    def fit(cls, members_scores: Iterable[Tensor]) -> Self:
+        """From each cluster in turn, by medians: the nodes in question are among its members."""
+        usual, deviations = [], []
+        for group, scores in enumerate(map(as_array, members_scores)):
+            if len(scores) < LEAST_MEMBERS:
+                usual.append(np.zeros(scores.shape[1]))
+                deviations.append(np.full(scores.shape[1], np.inf))
+                continue
+            leads = scores[:, group, None] - scores
+            usual.append(np.median(leads, axis=0))
+            deviations.append(DEVIATIONS_PER_MEDIAN * np.median(abs(leads - usual[-1]), axis=0))
+        return cls(np.array(usual, np.float32), np.array(deviations, np.float32) + 1e-6)
 
     def only(self, kept: np.ndarray) -> Self:
         return type(self)(self.usual[kept][:, kept], self.deviations[kept][:, kept])
