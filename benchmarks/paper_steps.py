@@ -1,11 +1,8 @@
 """Time and peak memory of the papers' training steps, beside the usual way to write them.
 
-    python benchmarks/paper_steps.py [--dataset NAME] [--device NAME]
-
 Each side runs in a process of its own. The reference on PubMed needs about 12 GB.
 """
 
-import argparse
 import resource
 import statistics
 import sys
@@ -26,7 +23,6 @@ from nodesure.maths.propagation import CPU
 from nodesure.pipeline import vgcl, vgecle
 from nodesure.presets import vgcl_settings, vgecle_settings
 from nodesure.progress import Progress
-from nodesure.training.device import resolve_device
 
 
 def dense(matrix, device):
@@ -166,33 +162,34 @@ WORK = {
     "blogcatalog": ("vgecle epoch", 5, 3),
     "flickr": ("vgecle epoch", 5, 3),
 }
+GPU_TARGETS = {"pubmed": 5}
+ROUNDS = 3
 
 
-def compare(datasets, device=CPU):
+def _side_by_side(dataset, count, device):
+    """The sides take turns, since a shared machine's speed changes by the minute."""
+    with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
+        sides = ("reference", "nodesure") * ROUNDS
+        costs = [pool.submit(measure, dataset, side, count, device).result() for side in sides]
+    return np.median(np.reshape(costs, (ROUNDS, 2, 2)), axis=0)
+
+
+def compare(datasets, device):
     """Print the table, and return the seconds of the reference on each graph."""
-    print(f"{device}, {torch.get_num_threads()} threads, torch {torch.__version__}\n")
+    name = torch.cuda.get_device_name(device) if device.type == "cuda" else device
+    print(f"\n{name}, {torch.get_num_threads()} threads, torch {torch.__version__}\n")
     print("| Work | Graph | Reference | nodesure | Speed-up | Target |\n" + "| --- " * 6 + "|")
     references = {}
     for dataset in datasets:
         work, count, target = WORK[dataset]
-        with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
-            theirs, ours = (
-                pool.submit(measure, dataset, side, count, device).result()
-                for side in ("reference", "nodesure")
-            )
+        theirs, ours = _side_by_side(dataset, count, device)
+        if device.type == "cuda":
+            target = GPU_TARGETS.get(dataset, "")
         costs = " | ".join(
             f"{seconds:.3f} s, {peak / 1e9:.2f} GB" for seconds, peak in (theirs, ours)
         )
         print(
-            f"| {work} | {dataset} | {costs} | {theirs[0] / ours[0]:.1f}x | {target}x |", flush=True
+            f"| {work} | {dataset} | {costs} | {theirs[0] / ours[0]:.1f}x | {target} |", flush=True
         )
         references[dataset] = theirs[0]
     return references
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--dataset", action="append", choices=WORK)
-    parser.add_argument("--device", default="cpu", type=resolve_device)
-    arguments = parser.parse_args()
-    compare(arguments.dataset or WORK, arguments.device)

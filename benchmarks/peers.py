@@ -1,18 +1,16 @@
-"""The methods that nodesure is measured against. Each returns a cluster per node, or more."""
+"""The methods that nodesure is measured against. Each returns a cluster per node, or more.
+
+Each imports its own libraries, so that its process holds no other's memory.
+"""
 
 import random
 import sys
+import time
 
 import numpy as np
 import scipy.sparse as sp
-import torch
-from sklearn.cluster import KMeans
-from sklearn.preprocessing import normalize
-from sklearn.utils.extmath import randomized_svd
 
-from nodesure.io.datasets import load_labelled
-from nodesure.progress import SILENT
-from nodesure.reproduce.embedding_baselines import smoothed_features
+from nodesure.io.read import read_graph
 
 
 def leiden(graph, seed=0):
@@ -27,6 +25,13 @@ def leiden(graph, seed=0):
 
 def training_free(graph, n_clusters, seed=0):
     """Embeddings, clusters, and k-means' margin: from smoothed features, or else the spectrum."""
+    from sklearn.cluster import KMeans
+    from sklearn.preprocessing import normalize
+    from sklearn.utils.extmath import randomized_svd
+
+    from nodesure.progress import SILENT
+    from nodesure.reproduce.embedding_baselines import smoothed_features
+
     if graph.features is None:
         degrees = graph.adjacency.sum(axis=1)
         scale = sp.diags_array((degrees + degrees.mean()) ** -0.5)
@@ -43,9 +48,12 @@ def training_free(graph, n_clusters, seed=0):
 
 def ns4gc(graph, n_clusters, seed=0, epochs=200):
     """PyAGC's model with its own defaults, on a two-layer GCN of widths 256 and 64."""
+    import torch
     from pyagc.encoders import create_tuned_gnn
     from pyagc.models import NS4GC
     from pyagc.transforms import GSSLTransform
+    from sklearn.cluster import KMeans
+    from sklearn.preprocessing import normalize
     from torch_geometric.data import Data
 
     torch.manual_seed(seed)
@@ -61,5 +69,8 @@ def ns4gc(graph, n_clusters, seed=0, epochs=200):
     return KMeans(n_clusters, n_init=10, random_state=seed).fit_predict(points)
 
 
-if __name__ == "__main__":  # as a process of its own, for timing: GRAPH CLUSTERS OUT.npy
-    np.save(sys.argv[3], ns4gc(load_labelled(sys.argv[1])[0], int(sys.argv[2])))
+if __name__ == "__main__":  # as a process of its own, for timing
+    name, source, n_clusters, out = sys.argv[1:]
+    graph, started = read_graph(source), time.perf_counter()
+    clusters = leiden(graph) if name == "leiden" else ns4gc(graph, int(n_clusters))
+    np.savez(out, clusters=clusters, seconds=time.perf_counter() - started)

@@ -3,69 +3,36 @@
     python -m benchmarks.speed [PART ...]
 
 Whatever is timed as a command runs in a process of its own. Keep the machine otherwise idle.
+A GPU is used where there is one; CUDA_VISIBLE_DEVICES= hides it.
 """
 
-import subprocess
-import sys
-import tempfile
-import time
 from functools import cache
-from pathlib import Path
+from itertools import starmap
 
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
 import nodesure
-from benchmarks import paper_steps, peers
+from benchmarks import paper_steps
 from benchmarks.planted import planted
+from benchmarks.running import (
+    OUT,
+    browser_seconds,
+    command,
+    peer,
+    ranks_of,
+    saved,
+    scores,
+    seconds,
+    writing,
+)
 from benchmarks.tables import print_table, run_parts
 from nodesure.config import METHODS
-from nodesure.reproduce.scoring import clustering_scores
+from nodesure.report.page import render_page
+from nodesure.training.device import resolve_device
 
-WORK = tempfile.TemporaryDirectory()
-OUT = Path(WORK.name)
-
-
-def process(*arguments):
-    """Seconds, and peak gigabytes."""
-    launch = [sys.executable, "-m", "benchmarks.process", *map(str, arguments)]
-    return tuple(map(float, subprocess.check_output(launch).split()))
-
-
-def command(*arguments):
-    return process("-m", "nodesure", *arguments)
-
-
-def writing(name, *arguments):
-    return command(*arguments, "--out", OUT / name, "--force")
-
-
-def seconds(call, *arguments, **keywords):
-    started = time.perf_counter()
-    result = call(*arguments, **keywords)
-    return time.perf_counter() - started, result
-
-
-def scores(labels, name="run"):
-    return clustering_scores(
-        labels, pd.read_parquet(OUT / name / "nodes.parquet")["cluster"].to_numpy()
-    )
-
-
-def saved(name, edges, features=None):
-    if features is not None and sp.issparse(features):
-        arrays = {
-            f"attr_{part}": getattr(features, part)
-            for part in ("data", "indices", "indptr", "shape")
-        }
-    else:
-        arrays = {} if features is None else {"attr_matrix": features}
-    arrays |= {
-        f"adj_{part}": getattr(edges, part) for part in ("data", "indices", "indptr", "shape")
-    }
-    np.savez(OUT / f"{name}.npz", **arrays)
-    return OUT / f"{name}.npz"
+GOALS = ("Goal", "Measured")
 
 
 @cache
@@ -77,7 +44,7 @@ def whole_fit(name):
 
 def steps():
     """The papers' training steps, and the whole default fit in steps of the same reference."""
-    references = paper_steps.compare(paper_steps.WORK)
+    references = paper_steps.compare(paper_steps.WORK, resolve_device())
     rows = (
         (name, *whole_fit(name)[:2], f"{whole_fit(name)[0] / references[name]:.2f}", target)
         for name, target in (("cora", 30), ("pubmed", 0.5))
@@ -87,10 +54,9 @@ def steps():
 
 def ns4gc():
     def row(name, target):
-        labels, path = nodesure.load_dataset(name)[1], OUT / "peer.npy"
-        theirs = process("-m", "benchmarks.peers", name, labels.max() + 1, path)
-        their_nmi = clustering_scores(labels, np.load(path))["nmi"]
-        return name, *whole_fit(name), *theirs, their_nmi, theirs[0] / whole_fit(name)[0], target
+        theirs, _, found = peer("ns4gc", name, nodesure.load_dataset(name)[1])
+        ratio = theirs.seconds / whole_fit(name)[0]
+        return name, *whole_fit(name), *theirs, found["nmi"], ratio, target
 
     header = ("Graph", "Seconds", "GB", "NMI", "NS4GC seconds", "GB", "NMI", "Speed-up", "Target")
     print_table(
@@ -99,83 +65,112 @@ def ns4gc():
 
 
 def million():
-    def row(n_nodes):
+    rows, ours, theirs = [], [], []
+    for n_nodes in (100_000, 1_000_000):
         edges, features, groups = planted([n_nodes // 20] * 20, signal=1.5)
-        path = saved("planted", edges, features)
-        ours = (*writing("run", "fit", path, "--clusters", 20), scores(groups)["acc"])
-        taken, clusters = seconds(peers.leiden, nodesure.read_graph(edges))
-        return f"{n_nodes:,}", *ours, taken, clustering_scores(groups, clusters)["acc"]
-
-    header = ("Nodes", "Seconds", "GB", "ACC", "Leiden seconds", "Leiden ACC")
-    print_table("20 planted groups, degree 20, 64 features", header, map(row, (100_000, 1_000_000)))
+        ours.append(writing("run", "fit", saved(edges, features), "--clusters", 20))
+        cost, taken, found = peer("leiden", saved(edges), groups)
+        theirs.append(taken)
+        rows.append(
+            (f"{n_nodes:,}", *ours[-1], scores(groups)["acc"], taken, cost[1], found["acc"])
+        )
+    header = ("Nodes", "Seconds", "GB", "ACC", "Leiden seconds", "GB", "ACC")
+    print_table("20 planted groups, degree 20, 64 features", header, rows)
+    goals = [
+        ("Under 2 times Leiden's time", f"{ours[1].seconds / theirs[1]:.2f}"),
+        ("At most 13 times the time of a tenth", ours[1].seconds / ours[0].seconds),
+        ("Under 6 GB", ours[1].gigabytes),
+        ("ACC of at least 98", scores(groups)["acc"]),
+        ("On a GPU, 15 seconds", ours[1].seconds if resolve_device().type == "cuda" else "no GPU"),
+    ]
+    print_table("A million nodes", GOALS, goals)
 
 
 def dblp():
     graph, labels = nodesure.load_dataset("com_dblp")
-    taken, clusters = seconds(peers.leiden, graph)
-    old = np.random.default_rng(0).random(graph.n_nodes) > 0.01
-    edges = pd.DataFrame(
-        np.column_stack(sp.triu(graph.adjacency).coords), columns=["source", "target"]
-    )
-    edges[old[edges["source"]] & old[edges["target"]]].to_csv(OUT / "old.csv", index=False)
-    rows = [("Leiden", taken, "", clustering_scores(labels, clusters)["nmi"])]
-    rows.append(("fit", *writing("run", "fit", OUT / "old.csv"), ""))
-    rows.append(
-        (
-            "apply, 1% new nodes",
-            *writing("new", "apply", OUT / "run", "com_dblp"),
-            scores(labels, "new")["nmi"],
-        )
-    )
+    cost, taken, found = peer("leiden", "com_dblp", labels)
+    whole, nmi = writing("run", "fit", "com_dblp"), scores(labels)["nmi"]
+    is_old = np.random.default_rng(0).random(graph.n_nodes) > 0.01
+    edges = np.column_stack(sp.triu(graph.adjacency).coords)
+    np.savetxt(OUT / "old.txt", edges[is_old[edges].all(axis=1)], "%d")
+    before = writing("run", "fit", OUT / "old.txt")
+    applied = writing("new", "apply", OUT / "run", "com_dblp")
+    rows = [
+        ("Leiden", taken, cost.gigabytes, found["nmi"]),
+        ("fit", *whole, nmi),
+        ("fit, without 1% of the nodes", *before, ""),
+        ("apply of that, on all", *applied, scores(labels, "new")["nmi"]),
+    ]
     print_table(
         "com_dblp, the number of clusters not given", ("Work", "Seconds", "GB", "NMI"), rows
     )
+    goals = [
+        ("Under 30 times Leiden's time", whole.seconds / taken),
+        ("NMI no lower than Leiden's", f"{nmi - found['nmi']:+.1f}"),
+        ("apply in under a third of the fit", f"{applied.seconds / before.seconds:.2f}"),
+    ]
+    print_table("com_dblp", GOALS, goals)
 
 
 def shapes():
-    """Each shape at two sizes: cost should grow as the size does."""
+    """Each shape at two sizes: cost should grow no faster than the size does."""
 
     def hub(n_nodes):
-        edges, features, _ = planted([n_nodes // 10] * 10, degree=4, signal=3, width=16)
+        edges, features, groups = planted([n_nodes // 10] * 10, degree=4, signal=3, width=16)
         spokes = (np.ones(n_nodes, np.float32), np.arange(n_nodes), np.r_[0, [n_nodes] * n_nodes])
-        return saved("shape", edges + sp.csr_array(spokes), features), 10
+        return edges + sp.csr_array(spokes), features, groups
 
     def clusters(n_nodes):
-        return saved("shape", *planted([n_nodes // 1000] * 1000, signal=6)[:2]), 1000
+        return planted([n_nodes // 1000] * 1000, signal=6)
 
     def columns(n_nodes):
         edges, _, groups = planted([n_nodes // 10] * 10)
         random, rows = np.random.default_rng(0), np.repeat(np.arange(n_nodes), 30)
         words = (random.zipf(1.2, len(rows)) + 10_000 * groups[rows]) % 100_000
-        return saved(
-            "shape", edges, sp.csr_array((np.ones(len(rows), np.float32), (rows, words)))
-        ), 10
+        return edges, sp.csr_array((np.ones(len(rows), np.float32), (rows, words))), groups
 
     def row(title, make, n_nodes):
-        path, count = make(n_nodes)
-        return title, f"{n_nodes:,}", *writing("run", "fit", path, "--clusters", count)
+        edges, features, groups = make(n_nodes)
+        cost = writing("run", "fit", saved(edges, features), "--clusters", groups.max() + 1)
+        return title, f"{n_nodes:,}", *cost, scores(groups)["acc"]
 
     cases = [
-        ("A hub beside every node", hub, (250_000, 1_000_000)),
-        ("1,000 clusters", clusters, (25_000, 100_000)),
+        ("A hub beside every node", hub, 250_000),
+        ("1,000 clusters", clusters, 100_000),
+        ("100,000 sparse columns", columns, 50_000),
     ]
-    cases += [("100,000 sparse columns", columns, (25_000, 100_000))]
-    rows = (row(title, make, size) for title, make, sizes in cases for size in sizes)
-    print_table("Awkward shapes", ("Shape", "Nodes", "Seconds", "GB"), rows)
+    rows = (row(title, make, size * times) for title, make, size in cases for times in (1, 4))
+    print_table("Awkward shapes", ("Shape", "Nodes", "Seconds", "GB", "ACC"), rows)
 
 
 def ranks():
-    path = saved("planted", *planted([25_000] * 20, signal=1.5)[:2])
-    fit = ("-m", "nodesure", "fit", path, "--clusters", 20, "--out", OUT / "run", "--force")
-    launch = (
-        "-m",
-        "torch.distributed.run",
-        "--rdzv-backend=c10d",
-        "--rdzv-endpoint=127.0.0.1:0",
-        "--local-addr=127.0.0.1",
-    )
-    rows = ((count, *process(*launch, f"--nproc-per-node={count}", *fit)) for count in (1, 2, 4))
-    print_table("500,000 nodes on one machine", ("Ranks", "Seconds", "GB of the largest"), rows)
+    edges, features, groups = planted([50_000] * 20, signal=1.5)
+    path = saved(edges, features)
+
+    def row(count):
+        first, *others = ranks_of(count, "fit", path, "--clusters", 20, "--device", "cpu")
+        other = max((each.gigabytes for each in others), default="")
+        return count, *first, other, scores(groups)["acc"]
+
+    header = ("Ranks", "Seconds", "GB of the first", "GB of another", "ACC")
+    print_table("A million nodes on one machine", header, map(row, (1, 2, 4, 8)))
+
+
+def report():
+    def row(title, graph, count):
+        fitting, result = seconds(nodesure.fit, graph, clusters=count)
+        making, page = seconds(render_page, result)
+        (OUT / "report.html").write_bytes(page)
+        costs = f"{making:.2f}", f"{making / fitting:.2f}"
+        return title, len(page) / 1e6, *costs, *browser_seconds(OUT / "report.html")
+
+    def cases():
+        for name, count in (("cora", 7), ("pubmed", 3)):
+            yield name, nodesure.load_dataset(name)[0], count
+        yield "A million planted", nodesure.read_graph(*planted([50_000] * 20, signal=1.5)[:2]), 20
+
+    header = ("Graph", "MB", "Seconds to make", "Share of the fit", "To open", "To choose a node")
+    print_table("The report: under 15 MB, and a fifth of the fit", header, starmap(row, cases()))
 
 
 def commands():
@@ -214,7 +209,7 @@ def commands():
     edges, features, groups = planted([10_000] * 10, signal=2)
     table = [("", "--help", *command("--help"), "")]
     table += rows("wiki", "wiki", nodesure.load_dataset("wiki")[1])
-    table += rows("100,000 planted", saved("planted", edges, features), groups)
+    table += rows("100,000 planted", saved(edges, features), groups)
     print_table("Commands", ("Graph", "Work", "Seconds", "GB", "Seconds in Python"), table)
     fit = ("fit", "cora", "--clusters", 7, "--epochs", 10, "--method")
     print_table(
@@ -238,4 +233,4 @@ def reading():
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, commands, reading, steps, million, dblp, shapes, ranks, ns4gc)
+    run_parts(__doc__, commands, reading, steps, million, dblp, shapes, ranks, report, ns4gc)
