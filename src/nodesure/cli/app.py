@@ -43,6 +43,9 @@ def main() -> None:
     """Exit status 0 is done, 2 bad input or usage, and 1 anything else."""
     # Huge pages make torch's large arrays much quicker to fill, and to read out of order.
     os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
+    # Threads that spin for long make a job twenty times slower beside any other busy program.
+    if "OMP_WAIT_POLICY" not in os.environ:
+        os.environ.setdefault("GOMP_SPINCOUNT", "2000")
     # The collector would spend a fifth of a small job on imported modules, and again at exit.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
