@@ -37,16 +37,15 @@ def nearest(points: Tensor, centres: Centres, prior: float = 0.0) -> Tensor:
     return by_chunks(best, len(points), len(centres.means), points.device)
 
 
-def silhouette(points: Tensor, centres: Centres) -> float:
-    """The mean of 1 - (distance to the nearest centre) / (distance to the next)."""
-    if len(centres.means) < 2:
-        return 0.0
-
-    def two_nearest(rows: slice) -> Tensor:
-        return torch.cdist(points[rows], centres.means).topk(2, dim=1, largest=False).values
-
-    first, second = by_chunks(two_nearest, len(points), len(centres.means), points.device).T
-    return float((1 - first / second.clamp_min(1e-9)).mean())
+def silhouette(data: Centres, centres: Centres) -> Tensor:
+    """Each solution's mean of 1 - (distance to the nearest centre) / (distance to the next)."""
+    (points, weights), (n_starts, count) = data, centres.sizes.shape
+    total = weights.new_zeros(n_starts)
+    for rows in chunks(len(points), n_starts * count, points.device) if count > 1 else ():
+        distances = torch.cdist(points[None, rows], centres.means)
+        first, second = distances.topk(2, dim=2, largest=False).values.unbind(dim=2)
+        total += (1 - first / second.clamp_min(1e-9)) @ weights[rows]
+    return total / weights.sum()
 
 
 def centres_of(points: Tensor, groups: Tensor, n_groups: int) -> Centres:

@@ -5,21 +5,22 @@ import torch
 
 from nodesure.config import Settings
 from nodesure.errors import InputError
+from nodesure.features import communities
 from nodesure.features.columns import EncodedColumns
-from nodesure.features.spectrum import LEAST_WIDTH, MOST_WIDTH
+from nodesure.features.spectrum import MOST_WIDTH
 from nodesure.graph import Graph
 from nodesure.pipeline.run import Run
 from nodesure.presets import VGCLSettings
 
 WORTH_SAYING = 2**30
-BYTES_PER_EDGE = 60
+BYTES_PER_EDGE = 50
 BYTES_PER_NODE = 400
 BYTES_PER_PAIR_OF_CLUSTERS = 250
 # Arrays with a row per node that are alive together.
-SIGNAL_COPIES = 8  # of the signal's width, the embedding included
+SIGNAL_COPIES = 7  # of the signal's width, the embedding included
 EMBEDDING_COPIES = 3  # those of them that the first rank holds for all nodes
 CONTRASTIVE_COPIES = 12  # of the model's width
-AUTOENCODER_COPIES = 11  # of its first layer's: two layers, gradients, Adam's state, a batch
+AUTOENCODER_COPIES = 13  # of its first layer's: two layers, gradients, Adam's state, a batch
 
 
 def expected_bytes(
@@ -29,13 +30,13 @@ def expected_bytes(
     recipe, count, published = settings.recipe, settings.clusters or 0, settings.published()
     n_columns, wanted = columns.matrix.shape[1] if columns else 0, min(2 * count, MOST_WIDTH)
     reduced = min(n_columns, recipe.reduced_width)
-    signal = min(reduced, max(recipe.signal_width, wanted)) if reduced else max(LEAST_WIDTH, wanted)
+    signal = min(reduced, max(recipe.signal_width, wanted)) or max(communities.WIDTH, wanted)
     if isinstance(published, VGCLSettings):
         floats = CONTRASTIVE_COPIES * published.width
     elif published:
         floats = AUTOENCODER_COPIES * published.first_hidden
     else:
-        floats = max((2 * reduced + SIGNAL_COPIES * signal) // n_ranks, EMBEDDING_COPIES * signal)
+        floats = max((reduced + SIGNAL_COPIES * signal) // n_ranks, EMBEDDING_COPIES * signal)
     fixed = 12 * n_columns * reduced + BYTES_PER_PAIR_OF_CLUSTERS * count**2
     edges = graph.n_edges * BYTES_PER_EDGE // n_ranks
     return graph.n_nodes * (BYTES_PER_NODE + 4 * floats) + edges + fixed

@@ -23,7 +23,7 @@ LEAST_MICRO = 256
 MOST_MICRO = 2048
 MOST_STARTS = 96
 MOST_FINALISTS = 5
-TREE_SIZE_POWERS = (1.0, 0.4)  # Ward's, and one that leaves large groups whole
+TREE_SIZE_POWERS = (1.0, 0.4, 0.2)  # Ward's, and two that leave large groups whole
 GAP_WEIGHT = 1.2  # of the silhouette, beside 1 for the share of variance that is explained
 BASE_PRECISION = 4.0
 SIZE_POWER = 0.7  # the mixing weights are tempered too, or small clusters would never be sure
@@ -115,19 +115,21 @@ class Posterior:
 def search(
     sample: Sample, n_clusters: int, has_gaps: bool, generator: torch.Generator
 ) -> Components:
-    """Many random starts, and two from trees, which k-means++ cannot match on many groups."""
+    """Many random starts, and some from trees, which k-means++ cannot match on many groups."""
     micro, prior = sample.micro, kmeans.size_prior(sample.points)
     n_clusters = min(n_clusters, len(micro.means))
     n_starts = max(1, min(MOST_STARTS, 2**21 // (n_clusters * len(micro.means))))
     seeds = kmeans.seeded(micro, n_clusters, n_starts, generator)
     solutions, fits = kmeans.refined(micro, seeds, 10, prior)
+    gap_weight = GAP_WEIGHT * has_gaps
+    merits = _merits(micro, solutions, fits, gap_weight)
     # The very best are mostly one solution, found several times.
-    best = fits.argsort(descending=True)[::4][: min(MOST_FINALISTS, 128 // n_clusters)]
+    best = merits.argsort(descending=True)[::4][: min(MOST_FINALISTS, 128 // n_clusters)]
     starts = [Centres(solutions.means[start], solutions.sizes[start]) for start in best]
-    for power in TREE_SIZE_POWERS:
+    for power in TREE_SIZE_POWERS[: None if has_gaps else 2]:  # the last wins only by its gaps
         tree = Agglomeration(as_array(micro.means), as_array(micro.sizes), size_power=power)
         starts.append(_merged(micro, tree.run(n_clusters)))
-    return _polished(sample, starts, GAP_WEIGHT * has_gaps)
+    return _polished(sample, starts, gap_weight)
 
 
 def around(shard: Shard, latent: Tensor, given: Tensor, count: int, sample: Sample) -> Components:
@@ -161,18 +163,23 @@ def _merged(centres: Centres, groups: np.ndarray) -> Centres:
     return Centres(members @ centres.means / sizes[:, None], sizes)
 
 
+def _merits(data: Centres, solutions: Centres, fits: Tensor, gap_weight: float) -> Tensor:
+    """The share of the variance that each solution explains, and a bonus for clear borders."""
+    points, weights = data
+    variation = weights @ (points - weights @ points / weights.sum()).square().sum(dim=1)
+    merits = fits / (variation + 1e-12)
+    return merits + gap_weight * kmeans.silhouette(data, solutions) if gap_weight else merits
+
+
 def _polished(sample: Sample, starts: list[Centres], gap_weight: float = 0.0) -> Components:
     """Each start after EM on the sample, and of those the best by fit and by clear borders."""
     points, prior = sample.points, kmeans.size_prior(sample.points)
     data = Centres(points, points.new_ones(len(points)))
-    variation = float(points.var(dim=0, correction=0).sum()) * len(points) + 1e-12
     ends = []
     for means, sizes in starts:
         end, fit = kmeans.refined(data, Centres(means[None], sizes[None]), 12, prior)
         centres = kmeans.occupied(Centres(end.means[0], end.sizes[0]))
-        merit = float(fit) / variation
-        if gap_weight:
-            merit += gap_weight * kmeans.silhouette(points, centres)
+        merit = float(_merits(data, end, fit, gap_weight))
         # A start that lost a component is no answer to the number that was asked for.
         ends.append(((len(centres.means), merit), centres))
     return Components.of(max(ends, key=lambda each: each[0])[1], sample)
