@@ -9,7 +9,8 @@ import pandas as pd
 from nodesure.arrays import Texts
 from nodesure.config import DEFAULT_COVERAGE, Settings
 from nodesure.graph import Graph
-from nodesure.io.assignments import read_assignments, without_label_copies
+from nodesure.io.assignments import read_assignments
+from nodesure.io.label_copies import without_label_copies
 from nodesure.io.model_file import load_model
 from nodesure.io.read import read_graph
 from nodesure.io.result_folder import MODEL_FILE, read_record

@@ -9,8 +9,9 @@ import pandas as pd
 
 from nodesure.config import DEFAULT_COVERAGE, check_coverage
 from nodesure.errors import InputError
-from nodesure.io.assignments import read_assignments, without_label_copies
+from nodesure.io.assignments import read_assignments
 from nodesure.io.atomic import atomic_folder
+from nodesure.io.label_copies import without_label_copies
 from nodesure.io.model_file import save_model
 from nodesure.io.read import read_graph
 from nodesure.io.result_folder import MODEL_FILE, REPORT_FILE, write_record

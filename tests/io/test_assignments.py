@@ -4,7 +4,8 @@ import pandas as pd
 import pytest
 
 from nodesure.errors import InputError
-from nodesure.io.assignments import read_assignments, without_label_copies
+from nodesure.io.assignments import read_assignments
+from nodesure.io.label_copies import without_label_copies
 from nodesure.io.read import read_graph
 
 GRAPH = read_graph(nx.path_graph("cab"))
@@ -33,8 +34,8 @@ def test_forms(source, write):
 
 def test_unknown_ids_are_counted():
     read = read_assignments({"a": "x", "y": "x", "z": "w"}, GRAPH)
-    assert (read.values.tolist(), read.n_unknown_ids) == (["x", None, None], 2)
-    assert "'y', 'z'" in read.notes[0]
+    assert read.values.tolist() == ["x", None, None]
+    assert "2 ids" in read.notes[0] and "'y', 'z'" in read.notes[0]
 
 
 def test_minus_one_is_a_class_beside_one():

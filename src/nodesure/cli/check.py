@@ -18,7 +18,7 @@ def check(
 ) -> None:
     """Show what is read from a graph, without fitting."""
     from nodesure.features.columns import describe_columns
-    from nodesure.io.assignments import without_label_copies
+    from nodesure.io.label_copies import without_label_copies
 
     read = reading.read(graph)
     if read.labels is not None:

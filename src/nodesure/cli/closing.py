@@ -1,21 +1,13 @@
 """Writing a result, and the few lines that close a command."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
-
-import typer
+from typing import TYPE_CHECKING, Any
 
 from nodesure.cli.display import progress_display, say
 from nodesure.io.wording import counted
 
 if TYPE_CHECKING:
     from nodesure.result import Result
-
-OutOption = Annotated[Path, typer.Option("--out", metavar="DIR", help="The folder to write.")]
-ForceOption = Annotated[bool, typer.Option("--force", help="Replace an earlier result in --out.")]
-FolderArgument = Annotated[
-    Path, typer.Argument(metavar="DIR", help="A folder that nodesure wrote.")
-]
 
 
 def save_and_close(result: "Result", out: Path, force: bool) -> None:

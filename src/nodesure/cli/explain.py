@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from nodesure.cli.closing import FolderArgument
 from nodesure.cli.display import plain
+from nodesure.cli.options import FolderArgument
 
 
 def explain(

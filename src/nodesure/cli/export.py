@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from nodesure.cli.closing import FolderArgument
 from nodesure.cli.display import say
+from nodesure.cli.options import FolderArgument
 
 
 def export(

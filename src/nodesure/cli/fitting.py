@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from nodesure.cli.closing import FolderArgument, ForceOption, OutOption, save_and_close
+from nodesure.cli.closing import save_and_close
 from nodesure.cli.display import progress_display
-from nodesure.cli.labels import CoverageOption
 from nodesure.cli.launch import assist_unless_first, launched
+from nodesure.cli.options import CoverageOption, FolderArgument, ForceOption, OutOption
 from nodesure.cli.reading import GraphArgument, ReadingOptions, with_reading_options
 from nodesure.config import DEFAULT_COVERAGE, METHODS, Settings
 from nodesure.io.atomic import check_output

@@ -5,11 +5,10 @@ from typing import Annotated
 
 import typer
 
-from nodesure.cli.closing import FolderArgument, ForceOption, OutOption, save_and_close
+from nodesure.cli.closing import save_and_close
+from nodesure.cli.options import CoverageOption, FolderArgument, ForceOption, OutOption
 from nodesure.config import DEFAULT_COVERAGE, check_coverage
 from nodesure.io.atomic import check_output
-
-CoverageOption = Annotated[float, typer.Option(help="How often a label set holds the true class.")]
 
 
 def classify(

@@ -1,4 +1,4 @@
-"""A class or cluster for some or all nodes, and columns that merely repeat it."""
+"""A class or cluster for some or all nodes."""
 
 import os
 from collections.abc import Mapping
@@ -9,13 +9,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import scipy.sparse as sp
 
-from nodesure.arrays import Texts, membership
+from nodesure.arrays import Texts
 from nodesure.errors import InputError
 from nodesure.graph import Graph
-from nodesure.io.assemble import refuse_shifted, without_columns
-from nodesure.io.blocks.values import dense, text_of
+from nodesure.io.assemble import refuse_shifted
 from nodesure.io.files import open_file
 from nodesure.io.formats.matrices import ARRAY_KINDS, load_arrays, stored_labels
 from nodesure.io.ids import find_rows, row_numbers
@@ -29,14 +27,10 @@ from nodesure.io.tables.table import Table, arrow_column, frame_table, row_numbe
 from nodesure.io.tables.vocabulary import is_class_name, is_row_counter
 from nodesure.io.wording import counted, listed
 
-LEAST_AGREEMENT = 0.95  # a copy of the labels may have a few typos
-LEAST_EVIDENCE = 7.0  # nats: a match that chance gives once in a thousand tables
-
 
 @dataclass(frozen=True, eq=False)
 class Assignments:
     values: Texts  # per node of the graph; None where there is none
-    n_unknown_ids: int  # rows for ids that the graph lacks
     notes: tuple[str, ...]
 
 
@@ -70,7 +64,7 @@ def read_assignments(
             f"Left out {counted(len(unknown), 'id')} in {table.name} that the graph lacks: "
             f"{listed(unknown, 3)}."
         )
-    return Assignments(values, len(unknown), tuple(log.notes))
+    return Assignments(values, tuple(log.notes))
 
 
 def _as_table(source: Any, graph: Graph, node_ids: pa.Array, what: str, log: Log) -> Table:
@@ -115,69 +109,3 @@ def _class_column(table: Table, id_column: int | None, are_labels: bool) -> int:
         f"{table.name} has the columns {listed(names, 12)}. "
         "Give a table with an id column and one more."
     )
-
-
-def without_label_copies(graph: Graph, labels: Texts) -> Graph:
-    """The graph without the columns that repeat `labels`: as they are, recoded, or one-hot."""
-    classes, distinct = pd.factorize(labels)
-    known = np.flatnonzero(classes >= 0)
-    if len(distinct) < 2 or not graph.columns:
-        return graph
-    # A match on few labels may be chance. The commonest class and one node of each are free.
-    sizes = np.bincount(classes[known])
-    evidence = -np.sum((sizes - 1) * np.log(sizes / sizes.sum())) - np.log(len(graph.columns))
-    suspects = [] if graph.table is None else list(graph.table.columns)
-    numeric, one_hot = _numeric_suspects(graph, classes, sizes)
-    copies = one_hot if evidence >= LEAST_EVIDENCE else []
-    for name in suspects + numeric:
-        values = text_of(graph, name)
-        filled = known[pd.notna(values[known])]
-        if len(filled) < max(2, len(known) / 2):
-            continue
-        is_verbatim = np.mean(values[filled] == labels[filled]) >= LEAST_AGREEMENT
-        is_spelled_out = name in suspects or evidence >= 0
-        if (is_verbatim and is_spelled_out) or (
-            evidence >= LEAST_EVIDENCE and _is_recoding(values[filled], classes[filled])
-        ):
-            copies.append(name)
-    if not copies:
-        return graph
-    note = f"Not used as features, because they repeat the labels: {listed(copies)}."
-    return without_columns(graph, set(copies)).with_notes(note)
-
-
-def _is_recoding(values: Texts, classes: np.ndarray) -> bool:
-    """Each value stands for one class, and each class has one value."""
-    pairs = sp.csr_array((np.ones(len(classes)), (pd.factorize(values)[0], classes)))
-    agreeing = min(pairs.max(axis=0).sum(), pairs.max(axis=1).sum())
-    by_chance = pairs.sum(axis=0).max()
-    return bool(agreeing - by_chance >= LEAST_AGREEMENT * (len(classes) - by_chance) > 0)
-
-
-def _numeric_suspects(
-    graph: Graph, classes: np.ndarray, sizes: np.ndarray
-) -> tuple[list[str], list[str]]:
-    """Columns that the class mostly explains, and any full set of class indicators."""
-    if graph.features is None:
-        return [], []
-    known = np.flatnonzero(classes >= 0)[:50_000]
-    values = graph.features[known].astype(np.float64)
-    if isinstance(values, np.ndarray):
-        values = np.nan_to_num(values)
-    else:
-        values.data = np.nan_to_num(values.data)
-    members = membership(classes[known], len(sizes), np.float64).T
-    counts = np.maximum(members.sum(axis=1), 1)
-    sums = sp.csr_array(members @ values)
-    overall = sums.sum(axis=0) ** 2 / len(known)
-    total = (values * values).sum(axis=0) - overall
-    between = (sums * sums).T @ (1 / counts) - overall
-    explained = np.flatnonzero((total > 1e-9) & (between > 0.5 * total))
-    names = np.array(graph.numeric_columns, dtype=object)[explained]
-    means = dense(sums[:, explained]) / counts[:, None]
-    is_indicator = (between[explained] > 0.9999 * total[explained]) & (
-        (means != 0).sum(axis=0) == 1
-    )
-    n_covered = (means[:, is_indicator] != 0).any(axis=1).sum()
-    one_hot = is_indicator & (n_covered >= len(sizes) - 1)
-    return list(names[~one_hot]), list(names[one_hot])

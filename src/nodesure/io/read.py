@@ -8,8 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
-import pyarrow as pa
 import scipy.sparse as sp
 
 from nodesure.errors import InputError
@@ -21,21 +19,18 @@ from nodesure.io.datasets import dataset_arrays, is_dataset
 from nodesure.io.files import File, open_file, parsing
 from nodesure.io.formats import matrices
 from nodesure.io.formats.text_graphs import text_graph
-from nodesure.io.ids import row_numbers
-from nodesure.io.limits import check_declared_nodes
 from nodesure.io.neighbours import neighbour_graph
-from nodesure.io.objects import as_array, library_of, object_graph
+from nodesure.io.node_sources import is_path, node_rows, unlinked_points
+from nodesure.io.objects import library_of, object_graph
 from nodesure.io.options import Log, ReadOptions
-from nodesure.io.raw import NodeRows, RawGraph, node_matrix
+from nodesure.io.raw import NodeRows, RawGraph
 from nodesure.io.tables.keys import IdMismatchError
-from nodesure.io.tables.nodes import node_columns, read_node_table
+from nodesure.io.tables.nodes import node_columns
 from nodesure.io.tables.shapes import table_graph
-from nodesure.io.tables.sources import EDGE_SHEETS, NODE_SHEETS, TABLE_KINDS, file_table
-from nodesure.io.tables.table import frame_table
+from nodesure.io.tables.sources import EDGE_SHEETS, TABLE_KINDS, file_table
 from nodesure.io.wording import counted, listed
 
 Column = str | int
-_NO_EDGES = np.empty(0, dtype=np.intp)
 
 
 def read_graph(
@@ -84,7 +79,7 @@ def read_graph(
     try:
         return _read(graph, nodes, options)
     except MemoryError as error:
-        name = graph if _is_path(graph) else "The graph"
+        name = graph if is_path(graph) else "The graph"
         raise InputError(f"{name} does not fit in the memory that is free.") from error
 
 
@@ -100,21 +95,17 @@ def _several(columns: Column | Iterable[Column] | None) -> tuple[str, ...]:
     return () if columns is None else tuple(map(str, columns))
 
 
-def _is_path(source: object) -> bool:
-    return isinstance(source, str | os.PathLike)
-
-
 def _read(source: Any, nodes: Any, options: ReadOptions) -> Graph:
     log = Log()
     raw = _raw_graph(source, options if nodes is None else options.beside_node_table(), log)
     has_order = raw.numbered or library_of(source) is not None
     try:
-        outer = None if nodes is None else _node_rows(nodes, raw, has_order, options, log)
+        outer = None if nodes is None else node_rows(nodes, raw, has_order, options, log)
     except IdMismatchError:
         if raw.numbers is None:
             raise
         raw = replace(raw, ids=raw.numbers)
-        outer = _node_rows(nodes, raw, has_order, options, log)
+        outer = node_rows(nodes, raw, has_order, options, log)
         log.note("The node table uses the nodes' numbers, so those are their ids instead.")
     graph = assemble(raw, _inner_rows(raw, outer, options, log), outer, log)
     graph = _apply_choices(graph, options, log)
@@ -132,7 +123,7 @@ def _read(source: Any, nodes: Any, options: ReadOptions) -> Graph:
     if unused and not options.no_features:
         log.note(f"Node attributes are features only through --features: {listed(unused, 12)}.")
     graph = graph.without_features() if options.no_features else graph
-    caller_rows = graph.caller_rows if has_order and not _is_path(source) else None
+    caller_rows = graph.caller_rows if has_order and not is_path(source) else None
     if isinstance(source, Graph) and source.caller_rows is not None:
         caller_rows = graph.rows_of(source.ids[source.caller_rows])
     reading = Reading(raw.name, log.counts, tuple(dict.fromkeys(log.notes)), tuple(unused))
@@ -140,7 +131,7 @@ def _read(source: Any, nodes: Any, options: ReadOptions) -> Graph:
 
 
 def _raw_graph(source: Any, options: ReadOptions, log: Log) -> RawGraph:
-    if _is_path(source):
+    if is_path(source):
         path = Path(source).expanduser()
         if isinstance(source, str) and not os.path.isfile(path) and is_dataset(source):  # noqa: PTH113
             return matrices.arrays_graph(source, dataset_arrays(source), options, log)
@@ -149,7 +140,7 @@ def _raw_graph(source: Any, options: ReadOptions, log: Log) -> RawGraph:
         if source.kind == "hdf5":
             source = _annotated_file(source)
     if options.knn and library_of(source) in (None, "torch") and not isinstance(source, Graph):
-        return _points(source, options, log)
+        return unlinked_points(source, options, log)
     if not isinstance(source, File):
         return object_graph(source, options, log)
     if source.kind == "text":
@@ -166,58 +157,6 @@ def _annotated_file(file: File) -> Any:
         raise InputError(f"To read {file.name} as AnnData, run: pip install anndata") from error
     with parsing(file.name, "AnnData"):
         return anndata.read_h5ad(io.BytesIO(file.data))
-
-
-def _points(source: Any, options: ReadOptions, log: Log) -> RawGraph:
-    """Nodes with features and no edges yet."""
-    name = source.name if isinstance(source, File) else f"the {type(source).__name__}"
-    matrix = _feature_matrix(source)
-    if matrix is None:
-        rows = _node_table(source, None, options, log)
-    else:
-        check_declared_nodes(name, matrix.shape[0], matrix.size)
-        rows = node_matrix(name, matrix, row_numbers(matrix.shape[0]))
-    return RawGraph(name, rows.ids, _NO_EDGES, _NO_EDGES, own=rows, numbered=matrix is not None)
-
-
-def _feature_matrix(source: Any) -> Any:
-    """The bare matrix that `source` holds, or None if it is a table."""
-    if isinstance(source, pd.DataFrame | pd.Series):
-        return None
-    if not isinstance(source, File):
-        matrix = as_array(source)
-        return matrix if sp.issparse(matrix) else np.atleast_1d(np.asarray(matrix))
-    if source.kind in matrices.ARRAY_KINDS:
-        return matrices.feature_array(source.name, matrices.load_arrays(source))
-    if matrices.MATRIX_MARKET.match(source.data):
-        return matrices.matrix_market(source.name, source.data)
-    return None
-
-
-def _node_table(source: Any, ids: pa.Array | None, options: ReadOptions, log: Log) -> NodeRows:
-    if isinstance(source, File):
-        return read_node_table(file_table(source, log, NODE_SHEETS), ids, options, log)
-    return read_node_table(frame_table("the node table", pd.DataFrame(source)), ids, options, log)
-
-
-def _node_rows(
-    nodes: Any, raw: RawGraph, has_order: bool, options: ReadOptions, log: Log
-) -> NodeRows:
-    nodes = open_file(nodes) if _is_path(nodes) else nodes
-    matrix = _feature_matrix(nodes)
-    if matrix is None:
-        return _node_table(nodes, raw.ids, options, log)
-    name = nodes.name if isinstance(nodes, File) else "the node matrix"
-    if has_order or (raw.is_matrix and raw.own is not None):
-        return node_matrix(name, matrix, raw.ids)
-    check_declared_nodes(name, matrix.shape[0], matrix.size)
-    ids = row_numbers(matrix.shape[0])
-    if not set(raw.ids.to_pylist()) <= set(ids.to_pylist()):
-        raise InputError(
-            f"{name} has no ids, so its rows stand for the nodes 0 to {len(ids) - 1:,}, but the "
-            "graph has other ids. Give a table with an id column."
-        )
-    return node_matrix(name, matrix, ids)
 
 
 def _inner_rows(

@@ -13,9 +13,10 @@ from nodesure.features.columns import EncodedColumns
 from nodesure.features.reduction import Reduction
 from nodesure.maths.rows import as_tensor, by_chunks, is_filled, unit_rows
 from nodesure.pipeline.assignment import Assignment
+from nodesure.pipeline.cluster_stage import assign_clusters, fit_clusters, nodes_of
 from nodesure.pipeline.clustering import Clustering
 from nodesure.pipeline.embedder import Embedded, Embedder
-from nodesure.pipeline.job import FEATURES, Findings, Job, assign_clusters, fit_clusters, nodes_of
+from nodesure.pipeline.job import FEATURES, Findings, Job
 from nodesure.pipeline.run import Run
 
 CODE_WIDTH = 32

@@ -11,9 +11,10 @@ from nodesure.features.spectrum import Spectrum
 from nodesure.maths.rows import as_array, as_tensor, unit_rows
 from nodesure.pipeline import vgcl, vgecle
 from nodesure.pipeline.assignment import Assignment, likeliest
+from nodesure.pipeline.cluster_stage import assign_clusters, fit_clusters, nodes_of
 from nodesure.pipeline.clustering import Clustering, Nodes
 from nodesure.pipeline.encoder import SAMPLING, TRAINING
-from nodesure.pipeline.job import FEATURES, Findings, Job, assign_clusters, fit_clusters, nodes_of
+from nodesure.pipeline.job import FEATURES, Findings, Job
 from nodesure.presets import VGCLSettings, VGECLESettings
 
 Output = vgcl.VGCLOutput | vgecle.VGECLEOutput

@@ -27,7 +27,6 @@ class Probe(NamedTuple):
     test: Integers
     right: Mask
     confidence: npt.NDArray[np.float64]
-    validation_accuracy: float
 
 
 def split_nodes(labels: Integers, seed: int) -> Split:
@@ -50,7 +49,7 @@ def probe(embeddings: Any, labels: Integers, seed: int) -> Probe:
             best_accuracy, best = accuracy, classifier
     probabilities = best.predict_proba(rows[test])
     right = best.classes_[probabilities.argmax(axis=1)] == labels[test]
-    return Probe(test, right, probabilities.max(axis=1), best_accuracy)
+    return Probe(test, right, probabilities.max(axis=1))
 
 
 def rightly_clustered(labels: Integers, clusters: Integers) -> Mask:

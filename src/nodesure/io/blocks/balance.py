@@ -9,7 +9,8 @@ import scipy.sparse as sp
 
 from nodesure.arrays import Matrix
 from nodesure.graph import Graph
-from nodesure.io.blocks.numbers import Coordinates, Counts, Measurements, fit_numbers
+from nodesure.io.blocks.kinds import fit_numbers
+from nodesure.io.blocks.numbers import Coordinates, Counts, Measurements
 from nodesure.io.blocks.text import Categories, Words, fit_text
 from nodesure.io.blocks.values import side_by_side, stored_by_values
 

@@ -73,7 +73,7 @@ class Words:
 
     def transform(self, graph: Graph) -> Matrix:
         codes, values = pd.factorize(text_of(graph, self.columns[0]))
-        return unit_tfidf(_tally(codes, map(_words, values), self.terms), self.idf, sublinear=True)
+        return unit_tfidf(_tally(codes, map(_words, values), self.terms), self.idf)
 
     def describe(self, column: int) -> str:
         return f"free text, {len(self.terms):,} words"
