@@ -1,5 +1,6 @@
 """What users hold after a fit: the findings, and the model behind them."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -51,10 +52,12 @@ class Result(Record):
 
     def save(self, path: str | Path, *, force: bool = False, progress: Progress = SILENT) -> None:
         """Write the result folder, whole or not at all. `force` replaces an earlier result."""
-        with atomic_folder(path, force) as folder:
-            n_escaped = write_record(self, folder)
-            save_model(folder / MODEL_FILE, self.model)
+        with atomic_folder(path, force) as folder, ThreadPoolExecutor() as pool:
+            # The page is made while the arrays go to the disk.
+            tables = pool.submit(write_record, self, folder)
+            model = pool.submit(save_model, folder / MODEL_FILE, self.model)
             (folder / REPORT_FILE).write_bytes(render_page(self))
+            n_escaped, _ = tables.result(), model.result()
         if n_escaped:
             progress.notice(
                 f"Put an apostrophe before {counted(n_escaped, 'cell')} that a spreadsheet would "

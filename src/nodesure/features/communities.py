@@ -9,7 +9,8 @@ from nodesure.arrays import Integers, membership
 from nodesure.maths.rows import unit_rows
 
 RUNS = 4
-WIDTH = 96
+WIDTH = 96  # with fewer, unrelated communities get alike codes and are merged
+ENCODED_WIDTH = 48  # any few columns of a random code stand for the rest
 REACH = 0.6
 # Modularity's usual resolution of 1 cannot see communities that are small beside the graph.
 RESOLUTION = 3.0

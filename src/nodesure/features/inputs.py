@@ -145,6 +145,10 @@ class Inputs:
         """Smoothed features part at their classes; among eigenvectors, any small pocket does."""
         return self.source == "agreeing features"
 
+    def encoded_width(self, recipe: Recipe) -> int:
+        """How many of the signal's columns the encoder reads."""
+        return communities.ENCODED_WIDTH if self.source == "communities" else recipe.signal_width
+
     def transform(self, ids: Texts, shard: Shard, features: Tensor | None) -> Signal:
         parts = []
         if self.directions is not None and features is not None:

@@ -7,7 +7,6 @@ import torch
 from torch import Tensor
 
 from nodesure.arrays import Floats
-from nodesure.config import Recipe
 from nodesure.features.inputs import Inputs, Signal
 from nodesure.maths.rows import as_array, as_tensor, by_chunks, is_filled, unit_rows
 from nodesure.maths.shard import Shard
@@ -53,7 +52,7 @@ class Embedder:
             lambda random: Inputs.fit(graph, shard, features, settings, random),
         )
         signal, smooth = _signals(inputs, job, features)
-        narrow = _narrow(shard, signal, smooth, recipe)
+        narrow = _narrow(shard, signal, smooth, inputs.encoded_width(recipe))
         encoder = run.fitted(
             TRAINING,
             Encoder,
@@ -68,8 +67,8 @@ class Embedder:
     def _embed(self, job: Job, features: Tensor | None, signal: Signal, smooth: Tensor) -> Embedded:
         shard, recipe, run = job.shard, job.settings.recipe, job.run
         with run.timed(SAMPLING):
-            narrow, generator = _narrow(shard, signal, smooth, recipe), run.generator(SAMPLING)
-            encoded = self.encoder.transform(narrow, recipe, generator, run.progress)
+            narrow = _narrow(shard, signal, smooth, self.inputs.encoded_width(recipe))
+            encoded = self.encoder.transform(narrow, recipe, run.generator(SAMPLING), run.progress)
 
             def latent_of(rows: slice) -> Tensor:
                 focused = unit_rows(smooth[rows, : len(signal.focus)] * signal.focus)
@@ -109,7 +108,5 @@ def _signals(inputs: Inputs, job: Job, features: Tensor | None) -> tuple[Signal,
         return signal, unit_rows(smooth, in_place=True)
 
 
-def _narrow(shard: Shard, signal: Signal, smooth: Tensor, recipe: Recipe) -> Signals:
-    """The columns that the encoder reads."""
-    width = recipe.signal_width
+def _narrow(shard: Shard, signal: Signal, smooth: Tensor, width: int) -> Signals:
     return Signals(shard, signal.rows[:, :width], smooth[:, :width].contiguous())
