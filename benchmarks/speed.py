@@ -211,12 +211,16 @@ def commands():
     table += rows("wiki", "wiki", nodesure.load_dataset("wiki")[1])
     table += rows("100,000 planted", saved(edges, features), groups)
     print_table("Commands", ("Graph", "Work", "Seconds", "GB", "Seconds in Python"), table)
-    fit = ("fit", "cora", "--clusters", 7, "--epochs", 10, "--method")
-    print_table(
-        "Ten epochs on Cora",
-        ("Method", "Seconds", "GB"),
-        ((name, *writing("run", *fit, name)) for name in METHODS[1:]),
-    )
+
+
+def methods():
+    def row(name, graph, count, epochs):
+        fit = ("fit", graph, "--clusters", count, "--epochs", epochs, "--method", name)
+        return name, graph, epochs, *writing("run", *fit)
+
+    cases = (("cora", 7, 10), ("amazon_photo", 8, 2))
+    rows = (row(name, *case) for case in cases for name in METHODS[1:])
+    print_table("The papers' models", ("Method", "Graph", "Epochs", "Seconds", "GB"), rows)
 
 
 def reading():
@@ -233,4 +237,6 @@ def reading():
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, commands, reading, steps, million, dblp, shapes, ranks, report, ns4gc)
+    run_parts(
+        __doc__, commands, methods, reading, steps, million, dblp, shapes, ranks, report, ns4gc
+    )

@@ -6,10 +6,11 @@ import sys
 import time
 
 import numpy as np
+import pandas as pd
 import psutil
 import pytest
 import scipy.sparse as sp
-from sklearn.metrics import adjusted_rand_score
+from sklearn.metrics import adjusted_rand_score, roc_auc_score
 
 import nodesure
 from nodesure.io.graph_file import save_graph
@@ -18,17 +19,17 @@ from tests.graphs import planted_graph
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="names Linux's loopback interface")
 
 
-def launch(folder, *options):
+def launch(folder, *options, verb=("fit", "graph.npz")):
     command = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2"]
     command += ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
-    command += ["-m", "nodesure", "fit", "graph.npz", "--out", "run", "--device", "cpu", *options]
+    command += ["-m", "nodesure", *verb, "--out", "run", "--device", "cpu", *options]
     environment = os.environ | {"GLOO_SOCKET_IFNAME": "lo"}
     return subprocess.Popen(command, cwd=folder, env=environment, stderr=subprocess.PIPE, text=True)
 
 
-def finished(folder, graph, *options):
+def finished(folder, graph, *options, **verb):
     save_graph(graph, folder / "graph.npz")
-    job = launch(folder, *options)
+    job = launch(folder, *options, **verb)
     errors = job.communicate(timeout=200)[1]
     assert job.returncode == 0, errors
     return nodesure.load(folder / "run")
@@ -57,6 +58,26 @@ def test_two_ranks_count_clusters_from_weighted_edges_alone(tmp_path):
     weights.data = np.random.default_rng(0).uniform(1, 2, weights.nnz).astype(np.float32)
     result = finished(tmp_path, nodesure.read_graph(weights), "--epochs", "3")
     assert adjusted_rand_score(groups, result.nodes["cluster"]) > 0.99
+
+
+def test_two_ranks_apply_a_model_to_new_nodes_as_one_does(tmp_path):
+    graph, _ = planted_graph(600, signal=None)
+    model = nodesure.fit(graph.adjacency[:550, :550], clusters=3, epochs=3)
+    model.save(tmp_path / "model")
+    shared, alone = (
+        finished(tmp_path, graph, verb=("apply", "model", "graph.npz")),
+        model.apply(graph),
+    )
+    assert (shared.nodes["cluster"] == alone.nodes["cluster"]).mean() > 0.99
+    assert np.median((shared.embeddings * alone.embeddings).sum(axis=1)) > 0.999
+
+
+def test_two_ranks_audit(tmp_path):
+    graph, groups = planted_graph(600)
+    moved = np.arange(600) % 20 == 0
+    pd.Series((groups + moved) % 3, name="cluster").to_csv(tmp_path / "given.csv", index_label="id")
+    nodes = finished(tmp_path, graph, verb=("audit", "graph.npz", "given.csv")).nodes
+    assert roc_auc_score(~moved, nodes["confidence"]) > 0.99
 
 
 def test_a_killed_rank_ends_the_job_without_a_result(tmp_path):
