@@ -1,6 +1,7 @@
 """Several processes on the loopback interface, started as users start them."""
 
 import os
+import socket
 import subprocess
 import sys
 import time
@@ -78,6 +79,24 @@ def test_two_ranks_audit(tmp_path):
     pd.Series((groups + moved) % 3, name="cluster").to_csv(tmp_path / "given.csv", index_label="id")
     nodes = finished(tmp_path, graph, verb=("audit", "graph.npz", "given.csv")).nodes
     assert roc_auc_score(~moved, nodes["confidence"]) > 0.99
+
+
+def test_bad_input_on_the_first_machine_ends_the_others(tmp_path):
+    with socket.socket() as free:
+        free.bind(("127.0.0.1", 0))
+        meeting = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(free.getsockname()[1])}
+    shared = os.environ | meeting | {"GLOO_SOCKET_IFNAME": "lo", "WORLD_SIZE": "2"}
+    command = [
+        sys.executable,
+        *["-m", "nodesure", "fit", "absent.npz", "--out", "run", "--device", "cpu"],
+    ]
+    # Started apart, as on two machines, where no launcher would stop the second.
+    jobs = [subprocess.Popen(command, cwd=tmp_path, env=shared | {"RANK": rank}) for rank in "01"]
+    try:
+        assert [job.wait(timeout=100) for job in jobs] == [2, 1]
+    finally:
+        for job in jobs:
+            job.kill()
 
 
 def test_a_killed_rank_ends_the_job_without_a_result(tmp_path):

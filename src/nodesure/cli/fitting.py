@@ -10,7 +10,7 @@ import typer
 
 from nodesure.cli.closing import save_and_close
 from nodesure.cli.display import progress_display
-from nodesure.cli.launch import assist_unless_first, launched
+from nodesure.cli.launch import join_ranks, own_run
 from nodesure.cli.options import CoverageOption, FolderArgument, ForceOption, OutOption
 from nodesure.cli.reading import GraphArgument, ReadingOptions, with_reading_options
 from nodesure.config import DEFAULT_COVERAGE, METHODS, Settings
@@ -61,7 +61,7 @@ def fit(
     settings = Settings(
         clusters, seed, method, preset, epochs, resolution, min_cluster_size, coverage
     )
-    assist_unless_first(device)
+    join_ranks(device)
     check_output(out, force)
     read = reading.read(graph)
     from nodesure.api import take_labels
@@ -83,7 +83,7 @@ def audit(
 ) -> None:
     """Say how far to trust each node of clusters that were made elsewhere."""
     settings = Settings(seed=seed)
-    assist_unless_first(device)
+    join_ranks(device)
     check_output(out, force)
     read = reading.read(graph)
     from nodesure.api import take_clustering, take_labels
@@ -102,7 +102,7 @@ def apply(
     force: ForceOption = False,
 ) -> None:
     """Use a fitted model on a changed or grown graph. Clusters keep their numbers."""
-    assist_unless_first(device)
+    join_ranks(device)
     check_output(out, force)
     from nodesure.io.model_file import load_model
     from nodesure.io.result_folder import MODEL_FILE
@@ -140,5 +140,6 @@ def _fit(
 
 @contextmanager
 def _running(settings: Settings, device_name: str, partial: Path | None) -> Iterator["Run"]:
-    with launched(device_name) as run, progress_display() as progress:
+    with progress_display() as progress:
+        run = own_run(device_name)
         yield replace(run, seed=settings.seed, progress=progress, checkpoints=partial)

@@ -1,8 +1,7 @@
 """A command's process: alone, or one rank of those that torchrun started."""
 
+import atexit
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import timedelta
 from typing import TYPE_CHECKING
 
@@ -14,38 +13,38 @@ if TYPE_CHECKING:
 PATIENCE = timedelta(hours=6)  # the other ranks wait while the first reads
 
 
-def assist_unless_first(device_name: str) -> None:
-    """A rank other than the first reads and writes nothing: it does its share, and exits."""
-    if _rank_and_size()[0] == 0:
+def join_ranks(device_name: str) -> None:
+    """Under torchrun, meet the other ranks before anything can fail, so that they would notice.
+
+    Only the first returns. The others read and write nothing: they do their share, and exit.
+    """
+    if _rank_and_size()[1] == 1:
         return
-    from nodesure.pipeline.sharing import assist
-
-    with launched(device_name) as run:
-        assist(run)
-    raise typer.Exit
-
-
-@contextmanager
-def launched(device_name: str) -> Iterator["Run"]:
     import torch
     import torch.distributed as dist
 
+    from nodesure.pipeline.sharing import assist
+
+    run = own_run(device_name)
+    if run.device.type == "cuda":
+        torch.cuda.set_device(run.device)
+    dist.init_process_group("nccl" if run.device.type == "cuda" else "gloo", timeout=PATIENCE)
+    atexit.register(dist.destroy_process_group)
+    if run.ranks.rank:
+        assist(run)
+        raise typer.Exit
+
+
+def own_run(device_name: str) -> "Run":
+    """This process's device and rank."""
     from nodesure.maths.ranks import Ranks
     from nodesure.pipeline.run import Run
     from nodesure.training.device import resolve_device
 
     device, ranks = resolve_device(device_name), Ranks(*_rank_and_size())
-    if ranks.size == 1:
-        yield Run(device=device)
-        return
-    if device.type == "cuda":
-        device = torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)))
-        torch.cuda.set_device(device)
-    dist.init_process_group("nccl" if device.type == "cuda" else "gloo", timeout=PATIENCE)
-    try:
-        yield Run(device=device, ranks=ranks)
-    finally:
-        dist.destroy_process_group()
+    if device.type == "cuda" and ranks.size > 1:
+        device = resolve_device(f"cuda:{os.environ.get('LOCAL_RANK', 0)}")
+    return Run(device=device, ranks=ranks)
 
 
 def _rank_and_size() -> tuple[int, int]:
