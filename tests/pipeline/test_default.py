@@ -215,3 +215,11 @@ def test_cora_meets_its_floor(data_dir):
     result = nodesure.fit(graph, clusters=7)
     assert rightly_clustered(labels, result.nodes["cluster"].to_numpy()).mean() > 0.68
     assert probe(result.embeddings, labels, 0).right.mean() > 0.83
+
+
+def test_clusters_that_other_seeds_find_again_are_not_called_unstable(data_dir):
+    first, second = (nodesure.fit("cora", seed=seed) for seed in (0, 1))
+    both = pd.crosstab(first.nodes["cluster"], second.nodes["cluster"]).to_numpy()
+    overlaps = (both / (both.sum(axis=1, keepdims=True) + both.sum(axis=0) - both)).max(axis=1)
+    recurring = first.clusters[overlaps > 0.8]
+    assert np.average(recurring["stability"], weights=recurring["size"]) > 0.62

@@ -5,6 +5,7 @@ The search runs on a few hundred weighted micro-clusters, where a restart costs 
 
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -55,6 +56,13 @@ def centres_of(points: Tensor, groups: Tensor, n_groups: int) -> Centres:
 
 def occupied(centres: Centres) -> Centres:
     return Centres(centres.means[centres.sizes > 0], centres.sizes[centres.sizes > 0])
+
+
+def merged(centres: Centres, groups: np.ndarray) -> Centres:
+    members = torch.zeros(groups.max() + 1, len(groups), device=centres.means.device)
+    members[torch.from_numpy(groups), torch.arange(len(groups))] = centres.sizes
+    sizes = members.sum(dim=1)
+    return Centres(members @ centres.means / sizes[:, None], sizes)
 
 
 def size_prior(points: Tensor) -> float:

@@ -73,6 +73,7 @@ class Clustering:
             count,
             recipe.ensemble_size,
             generator,
+            merge_similarity(settings) if merges else None,
         )
         leads = None
         if own and clustering.evidence and clustering.blocks.misfit:

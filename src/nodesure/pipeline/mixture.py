@@ -128,7 +128,7 @@ def search(
     starts = [Centres(solutions.means[start], solutions.sizes[start]) for start in best]
     for power in TREE_SIZE_POWERS[: None if has_gaps else 2]:  # the last wins only by its gaps
         tree = Agglomeration(as_array(micro.means), as_array(micro.sizes), size_power=power)
-        starts.append(_merged(micro, tree.run(n_clusters)))
+        starts.append(kmeans.merged(micro, tree.run(n_clusters)))
     return _polished(sample, starts, gap_weight)
 
 
@@ -153,14 +153,7 @@ def choose(sample: Sample, rule: Rule) -> tuple[Components, list[Merge]]:
         if not tree.merges:
             return components, merges + tree.refused()
         merges += tree.merges
-        components = _polished(sample, [_merged(components.centres(sample.points), groups)])
-
-
-def _merged(centres: Centres, groups: np.ndarray) -> Centres:
-    members = torch.zeros(groups.max() + 1, len(groups), device=centres.means.device)
-    members[torch.from_numpy(groups), torch.arange(len(groups))] = centres.sizes
-    sizes = members.sum(dim=1)
-    return Centres(members @ centres.means / sizes[:, None], sizes)
+        components = _polished(sample, [kmeans.merged(components.centres(sample.points), groups)])
 
 
 def _merits(data: Centres, solutions: Centres, fits: Tensor, gap_weight: float) -> Tensor:

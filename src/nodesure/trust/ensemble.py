@@ -10,11 +10,13 @@ from torch import Tensor
 from nodesure.arrays import Floats, Integers
 from nodesure.maths import kmeans
 from nodesure.maths.kmeans import Centres
+from nodesure.maths.merging import Agglomeration, Rule
 from nodesure.maths.rows import as_array, as_tensor, chunks, rows_by_group
 from nodesure.maths.views import keep_mask
 
 COLUMN_DROP = 0.2
 MOST_STARTS = 4
+LEAST_PIECES = 96
 MOST_NEARBY = 8  # so that a node's cost does not grow with the number of clusters
 
 
@@ -35,13 +37,15 @@ class Ensemble:
         n_groups: int,
         n_members: int,
         generator: torch.Generator,
+        merge_similarity: float | None = None,
     ) -> Self:
+        """Clusters that came from merging alike groups are set beside others made in that way."""
         prior, parts = kmeans.size_prior(points) * (1 - COLUMN_DROP), []
         count = min(n_groups, len(micro.means))
         for _ in range(n_members):
             kept = keep_mask(points.shape[1], COLUMN_DROP, generator, points.device)
             view = Centres(micro.means * kept, micro.sizes)
-            starts = kmeans.seeded(view, count, max(1, min(MOST_STARTS, 256 // count)), generator)
+            starts = _starts(view, count, merge_similarity, generator)
             found, fits = kmeans.refined(view, starts, 10, prior)
             member = Centres(*(part[fits.argmax()] for part in found))
             cells = groups * count + kmeans.nearest(points, member, prior)
@@ -67,3 +71,16 @@ class Ensemble:
                 chosen = kmeans.scores(latent[nodes[rows]], centres, self.prior).argmax(dim=2)
                 agreement[nodes[rows]] = as_tensor(overlaps, latent).gather(1, chosen).mean(dim=0)
         return agreement
+
+
+def _starts(
+    view: Centres, count: int, merge_similarity: float | None, generator: torch.Generator
+) -> Centres:
+    if merge_similarity is None:
+        return kmeans.seeded(view, count, max(1, min(MOST_STARTS, 256 // count)), generator)
+    seeds = kmeans.seeded(view, min(max(LEAST_PIECES, 2 * count), len(view.means)), 1, generator)
+    (means,), (sizes,) = kmeans.refined(view, seeds, 3, 0.0)[0]
+    pieces = Centres(means, sizes.clamp_min(1e-3))
+    # Any two may merge, so that the count is reached, but alike ones go first.
+    tree = Agglomeration(as_array(means), as_array(pieces.sizes), Rule(merge_similarity, np.inf))
+    return Centres(*(part[None] for part in kmeans.merged(pieces, tree.run(count))))
