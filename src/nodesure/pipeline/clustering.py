@@ -66,18 +66,15 @@ class Clustering:
             clustering = replace(clustering, blocks=blocks)
         elif nodes.given is None and count > 1:
             clustering, groups = clustering._taught(nodes, sample, fitter, groups, generator)
-        ensemble = Ensemble.fit(
-            sample.points,
-            sample.micro,
-            groups[sample.nodes],
-            count,
-            recipe.ensemble_size,
-            generator,
-            merge_similarity(settings) if merges else None,
-        )
-        leads = None
-        if own and clustering.evidence and clustering.blocks.misfit:
-            leads = _leads(clustering.evidence, own[0], own[1], groups[sample.nodes], count)
+        ensemble = leads = None
+        if clustering.blocks.misfit:  # else the block model's own posterior says it all
+            found, size = groups[sample.nodes], recipe.ensemble_size
+            similarity = merge_similarity(settings) if merges else None
+            ensemble = Ensemble.fit(
+                sample.points, sample.micro, found, count, size, generator, similarity
+            )
+            if own and clustering.evidence:
+                leads = _leads(clustering.evidence, own[0], own[1], found, count)
         steps = tuple((merge.clusters, merge.similarity) for merge in merges)
         return replace(clustering, ensemble=ensemble, leads=leads, merges=steps)
 
