@@ -1,4 +1,4 @@
-"""The kinds of array that pass between the parts."""
+"""The kinds of array that pass between the parts, and a few ways to make a sparse one."""
 
 from typing import TypeAlias
 
@@ -13,12 +13,20 @@ Texts = npt.NDArray[np.object_]
 Matrix: TypeAlias = sp.csr_array | Floats
 
 
+def compact(matrix: Matrix) -> sp.csr_array:
+    """CSR with the narrowest index type that fits."""
+    csr = sp.csr_array(matrix)
+    index = np.int32 if max(csr.nnz, *csr.shape) < 2**31 else np.int64
+    parts = (csr.data, csr.indices.astype(index, copy=False), csr.indptr.astype(index, copy=False))
+    return sp.csr_array(parts, shape=csr.shape)
+
+
+def with_values(matrix: sp.csr_array, values: np.ndarray) -> sp.csr_array:
+    return sp.csr_array((values, matrix.indices, matrix.indptr), shape=matrix.shape)
+
+
 def membership(groups: Integers, n_groups: int, dtype: npt.DTypeLike = np.float32) -> sp.csr_array:
     """A row for each of `groups`, with a 1 in its column."""
-    index = np.int32 if len(groups) < 2**31 else np.int64  # or a product widens the other side's
-    parts = (
-        np.ones(len(groups), dtype),
-        groups.astype(index),
-        np.arange(len(groups) + 1, dtype=index),
-    )
-    return sp.csr_array(parts, (len(groups), n_groups))
+    parts = np.ones(len(groups), dtype), groups, np.arange(len(groups) + 1)
+    # With wide indices, a product would widen the other side's too.
+    return compact(sp.csr_array(parts, (len(groups), n_groups)))

@@ -16,7 +16,7 @@ from nodesure.presets import (
 
 METHODS = ("auto", *VGCL_METHODS, *VGECLE_METHODS)
 DEFAULT_COVERAGE = 0.9
-MOST_CLUSTERS = 3000  # the search and the ensemble hold a figure for each pair of clusters
+MOST_CLUSTERS = 3000  # the search holds a figure for each pair of clusters
 
 
 @dataclass(frozen=True)

@@ -23,17 +23,16 @@ from nodesure.io.published import CHECKSUMS, MATLAB_FILES, MATLAB_URL, PLANETOID
 from nodesure.io.wording import listed, quoted
 
 NAMES = ("digits", *PLANETOID, *MATLAB_FILES)
-Labels = Integers
 
 
-def load_dataset(name: str) -> tuple[Graph, Labels]:
+def load_dataset(name: str) -> tuple[Graph, Integers]:
     """The graph, and each node's class counted from 0 (-1 where unknown)."""
     if not is_dataset(name):
         raise InputError(f"There is no data set {quoted(name)}. Choose from {listed(NAMES)}.")
     return _labelled(name, dataset_arrays(name))
 
 
-def load_labelled(source: str | Path) -> tuple[Graph, Labels]:
+def load_labelled(source: str | Path) -> tuple[Graph, Integers]:
     """As `load_dataset`, for a name or for a .mat or .npz file that holds labels."""
     if isinstance(source, str) and not Path(source).is_file() and not Path(source).suffix:
         return load_dataset(source)
@@ -59,7 +58,7 @@ def dataset_arrays(name: str) -> dict[str, Any]:
     return _planetoid(name)
 
 
-def _labelled(name: str, arrays: dict[str, Any]) -> tuple[Graph, Labels]:
+def _labelled(name: str, arrays: dict[str, Any]) -> tuple[Graph, Integers]:
     log = Log()
     raw = arrays_graph(name, arrays, ReadOptions(), log)
     graph = assemble(raw, [raw.own] if raw.own else [], None, log)

@@ -3,8 +3,8 @@
 import numpy as np
 import scipy.sparse as sp
 
-from nodesure.arrays import Matrix
-from nodesure.io.blocks.values import compact, dense
+from nodesure.arrays import Matrix, compact
+from nodesure.io.blocks.values import dense
 
 MOST_EXACT_POINTS = 30_000
 MOST_DIMENSIONS = 128  # wider points are reduced by SVD

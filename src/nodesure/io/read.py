@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
+from nodesure.arrays import compact
 from nodesure.errors import InputError
 from nodesure.graph import Graph, Reading
 from nodesure.io.assemble import assemble, without_columns
 from nodesure.io.blocks.balance import ColumnBlocks
-from nodesure.io.blocks.values import compact, text_of
+from nodesure.io.blocks.values import text_of
 from nodesure.io.datasets import dataset_arrays, is_dataset
 from nodesure.io.files import File, open_file, parsing
 from nodesure.io.formats import matrices

@@ -11,7 +11,9 @@ import scipy.sparse as sp
 import torch
 from torch import Tensor
 
+from nodesure.arrays import compact
 from nodesure.maths.precision import fast_products
+from nodesure.maths.rows import shared
 
 CPU = torch.device("cpu")
 
@@ -27,17 +29,10 @@ def to_torch_csr(matrix: sp.sparray, device: torch.device = CPU) -> Tensor:
 
     It shares the matrix's memory where it can, so it must not be written to.
     """
-    matrix = sp.csr_array(matrix)
-    index = np.int32 if max(matrix.nnz, *matrix.shape) < 2**31 else np.int64
-    parts = ((matrix.indptr, index), (matrix.indices, index), (matrix.data, np.float32))
-    starts, columns, values = (
-        torch.from_numpy(np.require(part, dtype, ("C", "W"))).to(device) for part, dtype in parts
-    )
+    matrix = compact(matrix)
+    parts = matrix.indptr, matrix.indices, matrix.data.astype(np.float32, copy=False)
+    starts, columns, values = (shared(part, device) for part in parts)
     return csr_tensor(starts, columns, values, matrix.shape)
-
-
-def with_values(matrix: sp.csr_array, values: np.ndarray) -> sp.csr_array:
-    return sp.csr_array((values, matrix.indices, matrix.indptr), shape=matrix.shape)
 
 
 @dataclass(frozen=True, eq=False)

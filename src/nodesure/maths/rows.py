@@ -64,9 +64,14 @@ def picked(matrix: Tensor, columns: Tensor) -> Tensor:
     return matrix.gather(1, columns[:, None])[:, 0]
 
 
+def shared(array: npt.NDArray[np.generic], device: torch.device) -> Tensor:
+    """A tensor on the array's own memory where it can be, so never write to it."""
+    return torch.from_numpy(np.require(array, requirements=("C", "W"))).to(device)
+
+
 def as_tensor(array: npt.NDArray[np.generic], like: Tensor) -> Tensor:
-    """A fitted array on the device of the data that it is about to meet. Never write to it."""
-    return torch.from_numpy(np.require(array, requirements=("C", "W"))).to(like.device)
+    """A fitted array, `shared` on the device of the data that it is about to meet."""
+    return shared(array, like.device)
 
 
 def as_array(tensor: Tensor) -> npt.NDArray[Any]:

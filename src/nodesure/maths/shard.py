@@ -9,7 +9,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import embedding_bag, pad
 
-from nodesure.maths.propagation import CPU, to_torch_csr, typical_value, with_values
+from nodesure.arrays import with_values
+from nodesure.maths.propagation import CPU, to_torch_csr, typical_value
 from nodesure.maths.ranks import Ranks
 from nodesure.maths.rows import as_array, by_chunks
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from nodesure.arrays import Integers, membership
+from nodesure.arrays import Integers, membership, with_values
 from nodesure.record import Record
 
 
@@ -20,8 +20,7 @@ def largest_clusters(record: Record, count: int) -> Integers:
 
 def edges_to_clusters(edges: sp.csr_array, places: Integers, n_clusters: int) -> sp.csr_array:
     """For some rows of the adjacency, how many neighbours lie in each cluster."""
-    ones = np.ones(edges.nnz, np.int32)
-    pattern = sp.csr_array((ones, edges.indices, edges.indptr), edges.shape)
+    pattern = with_values(edges, np.ones(edges.nnz, np.int32))
     return sp.csr_array(pattern @ membership(places, n_clusters, np.int32))
 
 

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 import numpy.typing as npt
 
-from nodesure.arrays import Mask
+from nodesure.arrays import Mask, compact
 from nodesure.graph import Graph
 from nodesure.io.blocks.numbers import Coordinates, Counts, Measurements, Profile
-from nodesure.io.blocks.values import compact, dense, numbers_of
+from nodesure.io.blocks.values import dense, numbers_of
 
 WIDE = 16  # fewer columns than this are never words or pixels
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|index|key|uid|no|nr|code|phone|zip)$)|[a-z]I[dD]$")

@@ -6,9 +6,9 @@ from typing import Self
 import numpy as np
 import scipy.sparse as sp
 
-from nodesure.arrays import Floats, Matrix
+from nodesure.arrays import Floats, Matrix, compact
 from nodesure.graph import Graph
-from nodesure.io.blocks.values import compact, dense, numbers_of
+from nodesure.io.blocks.values import dense, numbers_of
 
 MOST_DEVIATIONS = 5.0
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from nodesure.arrays import Matrix, Texts
+from nodesure.arrays import Matrix, Texts, compact
 from nodesure.graph import Graph
 
 
@@ -29,14 +29,6 @@ def stored_by_values(matrix: Matrix) -> Matrix:
     if width < 16 or np.count_nonzero(values) > 0.4 * n_rows * width:
         return dense(matrix)
     return compact(matrix)
-
-
-def compact(matrix: Matrix) -> sp.csr_array:
-    """CSR with the narrowest index type that fits."""
-    csr = sp.csr_array(matrix)
-    index = np.int32 if max(csr.nnz, *csr.shape) < 2**31 else np.int64
-    parts = (csr.data, csr.indices.astype(index, copy=False), csr.indptr.astype(index, copy=False))
-    return sp.csr_array(parts, shape=csr.shape)
 
 
 def columns_of(matrix: Matrix, places: np.ndarray) -> Matrix:
