@@ -84,16 +84,17 @@ class Result(Record):
         `labels` is a file or table with an id column, or a Series or mapping by id.
         """
         check_coverage(coverage)
-        values = read_assignments(labels, self.graph, are_labels=True).values
+        found = read_assignments(labels, self.graph, are_labels=True)
+        values = found.values
         used = set(self.model.columns.columns) if self.model.columns else set()
         if copies := sorted(used - set(without_label_copies(self.graph, values).columns)):
             raise InputError(
                 f"The model was fitted on {listed(copies)}, which repeats these labels and would "
                 "pass for skill. Fit again with the labels, or with that column ignored."
             )
-        return Result.of(
-            *pipeline.classify(self, self.model, values, coverage, Run(self.model.settings.seed))
-        )
+        run = Run(self.model.settings.seed)
+        record, model = pipeline.classify(self, self.model, values, coverage, run, found.notes)
+        return Result.of(record, model)
 
     def suggest(self, count: int = 20) -> pd.DataFrame:
         """The rows of `nodes` that are most worth labelling next, best first."""

@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
 from nodesure.errors import InputError
-from nodesure.io import model_file
+from nodesure.io import migrations, model_file
+from nodesure.io.migrations.saved import Saved
 from nodesure.io.model_file import load_model, save_model
 
 
@@ -87,9 +88,21 @@ def test_mistyped_state_is_refused(state, tmp_path):
 
 def test_newer_and_foreign_files_are_refused(tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(model_file, "FORMAT_VERSION", 2)
+        patch.setattr(model_file, "FORMAT_VERSION", model_file.FORMAT_VERSION + 1)
         save_model(tmp_path / "newer", SMALL)
     safetensors.numpy.save_file({"w": np.ones(1)}, tmp_path / "foreign")
     for name, message in {"newer": "Upgrade", "foreign": "did not write", "no": "no such"}.items():
         with pytest.raises(InputError, match=message):
             load_model(tmp_path / name, Model)
+
+
+def test_an_earlier_version_passes_through_each_later_step(tmp_path, monkeypatch):
+    def doubled(saved):
+        return Saved("Linear", {"weights": 2 * saved.fields["weights"]})
+
+    with monkeypatch.context() as patch:
+        patch.setattr(model_file, "FORMAT_VERSION", 1)
+        save_model(tmp_path / "old", SMALL)
+    monkeypatch.setattr(migrations, "FORMAT_VERSION", 3)
+    monkeypatch.setattr(migrations, "STEPS", {version: {"Linear": doubled} for version in range(3)})
+    assert load_model(tmp_path / "old", Model).parts[0].weights.tolist() == [4, 4, 4]

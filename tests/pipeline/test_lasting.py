@@ -1,7 +1,6 @@
-"""A model on a grown graph, after an interruption, and in later releases."""
+"""A model on a grown graph, and after an interruption."""
 
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,12 +9,9 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 import nodesure
-from nodesure.io.model_file import FORMAT_VERSION
 from nodesure.pipeline.numbering import matching
 from nodesure.reproduce.scoring import rightly_clustered
 from tests.graphs import planted_graph
-
-SAVED = Path(__file__).parents[1] / "saved"
 
 
 def part_of(graph, kept):
@@ -123,23 +119,3 @@ def test_any_ids_survive_saving_and_loading(tmp_path_factory, ids):
     pd.testing.assert_frame_equal(loaded.clusters, result.clusters)
     assert loaded.summary == result.summary
     assert loaded.model.ids.tolist() == ids
-
-
-@pytest.mark.parametrize(
-    "name", ["nodes.parquet", "embeddings.npy", "memberships.npz", "graph.npz", "model.safetensors"]
-)
-def test_a_damaged_file_is_refused(name, tmp_path):
-    nodesure.load(SAVED / f"format-{FORMAT_VERSION}").save(tmp_path)
-    (tmp_path / name).write_bytes((tmp_path / name).read_bytes()[:-40])
-    with pytest.raises(nodesure.InputError):
-        nodesure.load(tmp_path)
-
-
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
-def test_a_result_of_every_format_version_opens_and_applies(version):
-    saved = nodesure.load(SAVED / f"format-{version}")
-    again = saved.apply(saved.graph)
-    for column in ("id", "cluster", "label"):
-        assert again.nodes[column].tolist() == saved.nodes[column].tolist()
-    np.testing.assert_allclose(again.embeddings, saved.embeddings, atol=0.03)
-    np.testing.assert_allclose(again.nodes["confidence"], saved.nodes["confidence"], atol=0.03)

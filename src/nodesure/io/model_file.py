@@ -19,9 +19,10 @@ import safetensors.numpy
 import scipy.sparse as sp
 
 from nodesure.errors import InputError
+from nodesure.io.migrations import FORMAT_VERSION, migrated
+from nodesure.io.migrations.saved import Saved
 from nodesure.io.text_arrays import pack_text, unpack_text
 
-FORMAT_VERSION = 1
 State = TypeVar("State")
 Tensors = dict[str, np.ndarray]
 _CSR_PARTS = ("data", "indices", "indptr")
@@ -41,8 +42,9 @@ def load_model(path: str | Path, cls: type[State]) -> State:
     if not Path(path).is_file():
         raise InputError(f"{path}: no such file. Give the folder that `nodesure fit` wrote.")
     try:
-        tensors = _verified_tensors(path)
-        state: State = _rebuild(json.loads(tensors["structure"].tobytes()), cls, "model", tensors)
+        tensors, version = _verified_tensors(path)
+        saved = _unflatten(json.loads(tensors["structure"].tobytes()), "model", tensors)
+        state: State = _rebuild(migrated(saved, version), cls, "model")
     except InputError:
         raise
     except (
@@ -61,7 +63,7 @@ def load_model(path: str | Path, cls: type[State]) -> State:
     return state
 
 
-def _verified_tensors(path: str | Path) -> Tensors:
+def _verified_tensors(path: str | Path) -> tuple[Tensors, int]:
     with safetensors.safe_open(path, framework="numpy") as file:
         metadata = file.metadata() or {}
         if "nodesure" not in metadata:
@@ -75,7 +77,7 @@ def _verified_tensors(path: str | Path) -> Tensors:
         tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
     if _checksum(tensors) != stamp["sha256"]:
         raise ValueError("its checksum does not match")
-    return tensors
+    return tensors, stamp["format_version"]
 
 
 def _checksum(tensors: Tensors) -> str:
@@ -118,32 +120,46 @@ def _flatten(value: Any, place: str, tensors: Tensors) -> Any:
     raise TypeError(f"{place}: a {type(value).__name__} cannot be saved in a model")
 
 
-def _rebuild(node: Any, hint: Any, place: str, tensors: Tensors) -> Any:
+def _unflatten(node: Any, place: str, tensors: Tensors) -> Any:
+    """What `_flatten` was given, with `Saved` for each dataclass and lists for tuples."""
+    if isinstance(node, list):
+        return [_unflatten(item, f"{place}.{at}", tensors) for at, item in enumerate(node)]
+    if not isinstance(node, dict):
+        return node
+    if "array" in node:
+        return _array(node, place, tensors)
+    if "keys" in node:
+        return dict(zip(node["keys"], _unflatten(node["values"], place, tensors), strict=True))
+    members = node["fields"].items()
+    return Saved(
+        node["class"],
+        {name: _unflatten(each, f"{place}.{name}", tensors) for name, each in members},
+    )
+
+
+def _rebuild(node: Any, hint: Any, place: str) -> Any:
     hint = _option_for(node, hint, place)
     kind, arguments = get_origin(hint) or hint, get_args(hint)
     if isinstance(node, list):
         hints = arguments if kind is tuple and ... not in arguments else ()
         hints = hints or (arguments[:1] or (Any,)) * len(node)
         items = [
-            _rebuild(item, item_hint, f"{place}.{at}", tensors)
+            _rebuild(item, item_hint, f"{place}.{at}")
             for at, (item, item_hint) in enumerate(zip(node, hints, strict=True))
         ]
         return items if kind is list else tuple(items)
-    if not isinstance(node, dict):
-        return kind(node) if isinstance(kind, type) and issubclass(kind, Enum) else node
-    if "array" in node:
-        return _array(node, place, tensors)
-    if "keys" in node:
-        of_values = types.GenericAlias(list, arguments[1] if arguments else Any)
-        values = _rebuild(node["values"], of_values, place, tensors)
-        return dict(zip(node["keys"], values, strict=True))
-    members = typing.get_type_hints(kind)
-    return kind(
-        **{
-            name: _rebuild(member, members[name], f"{place}.{name}", tensors)
-            for name, member in node["fields"].items()
-        }
-    )
+    if isinstance(node, dict):
+        of_values = arguments[1] if arguments else Any
+        return {key: _rebuild(item, of_values, f"{place}.{key}") for key, item in node.items()}
+    if isinstance(node, Saved):
+        members = typing.get_type_hints(kind)
+        return kind(
+            **{
+                name: _rebuild(member, members[name], f"{place}.{name}")
+                for name, member in node.fields.items()
+            }
+        )
+    return kind(node) if isinstance(kind, type) and issubclass(kind, Enum) else node
 
 
 def _option_for(node: Any, hint: Any, place: str) -> Any:
@@ -165,16 +181,14 @@ def _options(hint: Any) -> list[Any]:
 
 def _fits(node: Any, hint: Any) -> bool:
     kind = get_origin(hint) or hint
-    if isinstance(node, dict) and "class" in node:
-        return is_dataclass(kind) and getattr(kind, "__name__", None) == node["class"]
+    if isinstance(node, Saved):
+        return is_dataclass(kind) and getattr(kind, "__name__", None) == node.kind
     if kind in (Any, object):
         return True
     if kind is Literal:
         return node in get_args(hint)
     if isinstance(node, list):
         return kind in (tuple, list)
-    if isinstance(node, dict) and "array" in node:
-        return kind is (sp.csr_array if node["array"] == "csr" else np.ndarray)
     if isinstance(kind, type) and issubclass(kind, Enum):
         return any(node == member.value for member in kind)
     return type(node) is kind or (kind is float and type(node) is int)

@@ -1,5 +1,6 @@
 """A whole fitted model, and the two jobs that end in a record: fitting it and applying it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -79,10 +80,17 @@ def fit(
 
 @torch.no_grad()
 def classify(
-    record: Record, model: Model, labels: Texts, coverage: float, run: Run
+    record: Record,
+    model: Model,
+    labels: Texts,
+    coverage: float,
+    run: Run,
+    notes: Iterable[str] = (),
 ) -> tuple[Record, Model]:
+    """`notes` say what reading the labels changed."""
     with run.timed(LABELS):
         classifier, validation = fit_classifier(record, labels, coverage, run.generator(LABELS))
+        validation["warnings"] = [*notes, *validation["warnings"]]
         record = with_labels(record, classifier, validation)
     seconds = record.summary["seconds"] | {LABELS.lower(): round(run.seconds[LABELS], 3)}
     record = replace(record, summary=record.summary | {"seconds": seconds})
