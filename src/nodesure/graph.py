@@ -16,10 +16,18 @@ from nodesure.arrays import Mask, Matrix, Texts
 class Reading:
     """What was read, and what reading changed."""
 
-    source: str = ""
+    source: str = ""  # a file's name, without its folder
     counts: dict[str, int] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     attributes: tuple[str, ...] = ()  # named node attributes that were not taken as features
+
+
+@dataclass(frozen=True, eq=False)
+class Knn:
+    """How edges were made from features, so that they can be made again without some column."""
+
+    k: int
+    points: "Graph"  # the nodes and the columns that were compared, with no edges
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +46,7 @@ class Graph:
     labels: Texts | None = None  # from the label column; None where unknown
     caller_rows: npt.NDArray[np.intp] | None = None  # ids[caller_rows] is an object's own order
     reading: Reading = field(default_factory=Reading)
+    knn: Knn | None = None  # None if the edges were given
 
     @property
     def n_nodes(self) -> int:

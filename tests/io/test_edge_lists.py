@@ -202,8 +202,9 @@ def test_the_route_for_large_integer_lists_agrees(row, odd_id, write, monkeypatc
     assert quick.reading == careful.reading
 
 
+@pytest.mark.parametrize("repeats", [sum, max])
 @pytest.mark.parametrize("bits", [4, 31])
-def test_merging_agrees_with_a_dictionary(bits, monkeypatch):
+def test_merging_agrees_with_a_dictionary(bits, repeats, monkeypatch):
     """With 31 bits an id, the tags find no room in the keys."""
     rows = np.random.default_rng(0).integers([9, 9, 5], size=(99, 3)).tolist()
     sort = adjacency._sorted_entries
@@ -213,10 +214,10 @@ def test_merging_agrees_with_a_dictionary(bits, monkeypatch):
         return keys >> bits << own_bits | keys & (2**own_bits - 1), tags
 
     monkeypatch.setattr(adjacency, "_sorted_entries", sort_with_bits)
-    kept = [(str(a), str(b), w) for a, b, w in sorted(rows, key=lambda row: row[2]) if w and a != b]
-    expected = {(min(a, b), max(a, b)): weight for a, b, weight in kept}
-    directed = {(a, b) for a, b, _ in kept}
-    graph = read_graph(rows)
+    kept = [(str(a), str(b), w) for a, b, w in rows if w and a != b]
+    directed = {pair[:2]: repeats(w for *ends, w in kept if ends == [*pair[:2]]) for pair in kept}
+    expected = {(min(p), max(p)): max(w, directed.get(p[::-1], 0)) for p, w in directed.items()}
+    graph = read_graph(rows, repeats=repeats.__name__)
     assert edges_of(graph) == expected
     assert graph.reading.counts["duplicates"] == len(kept) - len(directed)
     assert graph.reading.counts["both_directions"] == len(directed) - len(expected)
@@ -230,7 +231,7 @@ def test_ids_that_look_alike_are_pointed_out(write):
 
 def test_cleaning_rules_are_counted(write, either_parser):
     graph = read_graph(write("from,to,weight\na,b,1\na,b,3\nb,a,2\nc,c,1\nb,d,0\nb,e,5\n"))
-    assert edges_of(graph) == {("a", "b"): 3, ("b", "e"): 5}
+    assert edges_of(graph) == {("a", "b"): 4, ("b", "e"): 5}
     assert graph.reading.counts == {
         "listed_edges": 6,
         "self_loops": 1,

@@ -86,7 +86,7 @@ VARIANTS = {
         Creator "x" graph [ comment "two
         lines" node [ id 1 label "Ann" graphics [ x 1 ] ] node [ id 2 label "Bo b" _pos NaN ]
         node [ id 3 label "Zoë" ] node [ id 4 label "Cy" ] edge [ source 1 target 2 value 25e-1 ]
-        edge [ source 2 target 3 ] edge [ source 2 target 3 ] ]""",
+        edge [ source 2 target 3 key 0 value 0.5 ] edge [ source 2 target 3 key 0 value 0.5 ] ]""",
     "GraphML without a namespace": """<graphml>
         <key id="w" for="edge" attr.name="Weight"><default>2.5</default></key><graph>
         <node id="Cy"><graph><node id="Ann"/></graph></node><edge source="Ann" target="Bo b"/>
@@ -99,6 +99,13 @@ VARIANTS = {
         <node id="8" label="Bo b"/><node id="9" label="Zoë"/><node id="6" label="Cy"/>
         <edge source="7" target="8"><att name="weight" value="2.5"/></edge>
         <edge source="8" target="9"/></graph>""",
+    "GraphML with a prefix": """<g:graphml xmlns:g="http://graphml.graphdrawing.org/xmlns">
+        <g:key id="w" for="edge" attr.name="weight"/><g:graph><g:node id="Cy"/>
+        <g:edge source="Ann" target="Bo b"><g:data key="w">2.5</g:data></g:edge>
+        <g:edge source="Zoë" target="Bo b"/></g:graph></g:graphml>""",
+    "JSON with ids and positions": """{
+        "nodes": [{"id": "Zoë"}, {"id": "Cy"}, {"id": "Bo b"}, {"id": "Ann"}],
+        "links": [{"source": 3, "target": 2, "value": 2.5}, {"source": 2, "target": 0}]}""",
     "D3": """{"nodes": [{"name": "Ann"}, {"name": "Bo b"}, {"name": "Zoë"}, {"name": "Cy"}],
         "links": [{"source": 0, "target": 1, "value": 2.5}, {"source": 1, "target": 2}]}""",
 }
@@ -108,6 +115,46 @@ VARIANTS = {
 def test_variants(variant, write):
     graph = read_graph(write(VARIANTS[variant]))
     assert (edges_of(graph), graph.n_nodes) == (EDGES, 4)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "node"),
+    [("windows-1250", "Šťastný"), ("KOI8-R", "Тверь"), ("UTF-16", "東京"), ("UTF-8", "Győr")],
+)
+def test_xml_is_read_in_the_encoding_that_it_declares(encoding, node, write):
+    text = f"""<?xml version="1.0" encoding="{encoding}"?>
+        <graphml><graph><edge source="{node}" target="a"/></graph></graphml>"""
+    assert set(read_graph(write(text.encode(encoding))).ids) == {"a", node}
+
+
+def test_links_name_ids_where_ids_fit(write):
+    text = """{"nodes": [{"id": 2}, {"id": 0}, {"id": 1}], "links": [{"source": 0, "target": 1}]}"""
+    assert edges_of(read_graph(write(text))) == {("0", "1"): 1}
+    assert edges_of(read_graph(write(text.replace('"id": ', '"id": 1')))) == {("10", "12"): 1}
+
+
+@pytest.mark.parametrize("writer", ["gml", "node-link", "cytoscape"])
+@pytest.mark.parametrize("attribute", ["data", "key", "directed"])
+def test_an_attribute_may_have_a_name_that_the_format_uses(writer, attribute, tmp_path):
+    network = friends()
+    nx.set_node_attributes(network, {"Ann": 1, "Bo b": 0, "Zoë": 7, "Cy": 3}, attribute)
+    WRITERS[writer](network, tmp_path / "graph")
+    graph = read_graph(tmp_path / "graph", features=attribute)
+    assert (edges_of(graph), column_of(graph, attribute)) == (EDGES, [1, 0, 3, 7])
+
+
+def test_a_nested_data_attribute_does_not_hide_its_node(tmp_path):
+    network = friends()
+    nx.set_node_attributes(network, {node: {"id": 1} for node in network}, "data")
+    WRITERS["node-link"](network, tmp_path / "graph")
+    assert edges_of(read_graph(tmp_path / "graph")) == EDGES
+
+
+def test_matrix_market_without_its_size_line(write):
+    entries = "1 2 0.5\n2 3 4\n"
+    with pytest.raises(InputError, match=r"no size line.*delete the first line"):
+        read_graph(write(BANNER + entries))
+    assert_same_graph(read_graph(write(BANNER + "3 3 2\n" + entries)), read_graph(write(entries)))
 
 
 def test_two_mode_pajek_matrix(write):

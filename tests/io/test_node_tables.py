@@ -114,6 +114,53 @@ def test_ids_alone_add_nodes(read):
     assert (graph.n_nodes, graph.columns, graph.rowless) == (6, (), None)
 
 
+@pytest.mark.parametrize("top", ["", "id\n", "name\n"])
+def test_ids_alone_may_hold_spaces_and_commas(top, write):
+    edges = [("Old Town", "Docks"), ("Docks", "Hill, North")]
+    graph = read_graph(edges, write(top + "Docks\nOld Town\nHill, North\nNew Quay\n"))
+    assert graph.ids.tolist() == ["Docks", "Hill, North", "New Quay", "Old Town"]
+
+
+def test_several_tables_read_as_their_outer_join(write):
+    ages = write("id,age,town\na,30,u\nb,40,v\nz,50,u\n", "ages")
+    more = write("town;who;age;height\nv;b;40;1,5\nu;c;20;1,75\n", "more")
+    whole = write("id,age,town,height\na,30,u,\nb,40,v,1.5\nc,20,u,1.75\nz,50,u,\n", "whole")
+    expected = read_graph(EDGES, whole)
+    for options in ({}, {"id": "who"}):
+        graph = read_graph(EDGES, [ages, more], **options)
+        assert_same_graph(graph, expected)
+        assert (graph.columns, graph.rowless.tolist()) == (expected.columns, [*expected.rowless])
+    graph = read_graph(EDGES, (ages, more), label_column="town", ignore="height")
+    assert (graph.columns, graph.labels.tolist()) == (("age",), ["u", "v", "u", None, None, "u"])
+    with pytest.raises(InputError, match="--id 'nobody'"):
+        read_graph(EDGES, [ages, more], id="nobody")
+
+
+def test_tables_that_disagree_lose_no_column():
+    tables = [pd.DataFrame({"id": [*"ab"], "score": scores}) for scores in ([1, 2], [1, 5])]
+    graph = read_graph(EDGES, tables)
+    assert (column_of(graph, "score")[1], column_of(graph, "score (2)")[1]) == (2, 5)
+    with pytest.raises(InputError, match="label 'b' both '2' and '5'"):
+        read_graph(EDGES, tables, label_column="score")
+
+
+def test_matrices_stand_side_by_side_but_a_list_of_rows_is_one():
+    edges, matrix = [(0, 1), (1, 2)], np.arange(6).reshape(3, 2)
+    graph = read_graph(edges, [matrix, pd.DataFrame({"id": [2, 1, 0], "x": [7, 8, 9]}), -matrix])
+    assert graph.features.tolist() == np.c_[matrix, -matrix, [9, 8, 7]].tolist()
+    assert len(set(graph.columns)) == 5
+    assert read_graph(edges, list(matrix)).features.tolist() == matrix.tolist()
+
+
+def test_what_was_read_names_files_but_not_their_folders(write, tmp_path):
+    edges = write("Ties\n\nfrom,to\na,b\nb,c\n", "ties.csv")
+    nodes = write("id,x\na,1\nb,2\nb,2\nc\n", "people.csv")
+    for graph in (read_graph(edges, nodes), read_graph(nodes, knn=1)):
+        assert "people.csv" in notes_of(graph)
+        assert tmp_path.name not in repr(graph.reading)
+    assert read_graph(edges).reading.source == "ties.csv"
+
+
 def test_choosing_columns(read):
     text = "id,p,q,class\na,1,2,007\nb,3,4,\nc,5,6,7\n"
     graph = read(text, label_column="class", ignore="p")

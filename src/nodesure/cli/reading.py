@@ -31,7 +31,10 @@ def _column(flag: str, help: str) -> Any:
 class ReadingOptions:
     """`read_graph`'s arguments, as options."""
 
-    nodes: Annotated[Path | None, _option("--nodes", "An id column and features.", "TABLE")] = None
+    nodes: Annotated[
+        list[Path] | None,
+        _option("--nodes", "An id column and features. Repeat it to join tables by id.", "TABLE"),
+    ] = None
     source: Annotated[str | None, _column("--source", "One end: a name, or a position.")] = None
     target: Annotated[str | None, _column("--target", "The edges' other end.")] = None
     weight: Annotated[str | None, _column("--weight", "The edges' weights, or none.")] = None
@@ -57,6 +60,10 @@ class ReadingOptions:
     layout: Annotated[
         str | None, _option("--layout", "What GRAPH's rows are: edges, adjlist or matrix.", "NAME")
     ] = None
+    repeats: Annotated[
+        str,
+        _option("--repeats", "An edge listed again: sum its weights (default), or max.", "RULE"),
+    ] = "sum"
 
     def read(self, graph: str) -> "Graph":
         from nodesure.io.read import read_graph

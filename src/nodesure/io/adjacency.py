@@ -10,16 +10,19 @@ from nodesure.io.raw import RawGraph
 from nodesure.io.wording import counted, quoted
 
 _CHUNK = 2**14  # edges at a time, so that the temporaries stay in the cache
-_FLOAT32 = np.finfo(np.float32)
+_HEAVIEST = 2.0**100  # float32 holds weights from 1 / this to this, with room for their sums
 
 
-def clean_adjacency(raw: RawGraph, rows: np.ndarray, n_nodes: int, log: Log) -> sp.csr_array:
+def clean_adjacency(
+    raw: RawGraph, rows: np.ndarray, n_nodes: int, adds_repeats: bool, log: Log
+) -> sp.csr_array:
     """`rows` gives the final row of each of raw's nodes.
 
-    Self-loops and zero weights are dropped. Repeats of a pair, in either direction, become one
-    edge with the largest of their weights, so listing an edge again never changes the graph.
+    Self-loops and zero weights are dropped. A direction that is listed again gets the sum of its
+    weights, or else the largest. A pair gets the weight of its heavier direction, so listing
+    every edge both ways never changes the graph.
     """
-    sources, targets, weights = raw.sources, raw.targets, _checked_weights(raw)
+    sources, targets, weights = raw.sources, raw.targets, _checked_weights(raw, log)
     log.counts["listed_edges"] = len(sources)
     loops = sources == targets
     zeros = np.zeros_like(loops) if weights is None else (weights == 0) & ~loops
@@ -45,35 +48,54 @@ def clean_adjacency(raw: RawGraph, rows: np.ndarray, n_nodes: int, log: Log) -> 
     columns &= 2**bits - 1
     del keys
     owners = later - np.arange(1, len(later) + 1)
-    _report_repeats(tags[later] ^ tags[later - 1], owners, len(tags), raw.is_matrix, log)
-    if weights is None:
-        data = np.ones(starts[-1], dtype=np.float32)
+    changes = tags[later] ^ tags[later - 1]
+    n_mutual = _n_pairs(owners[changes & 1 == 1])
+    n_repeats = len(later) // 2 - n_mutual
+    data = np.ones(starts[-1], np.float32) if weights is None else values[tags[is_first] >> 1]
+    if adds_repeats and n_repeats:
+        merged, totals = _totals_by_direction(tags, later, owners, values)
+        data[merged] = np.maximum(*totals)
+        unequal = merged[(totals[0] != totals[1]) & (np.minimum(*totals) > 0)]
     else:
-        data = values[tags[is_first] >> 1]
-        np.maximum.at(data, owners, values[tags[later] >> 1])
+        unequal = owners[changes > 1]
+        if len(unequal):
+            np.maximum.at(data, owners, values[tags[later] >> 1])
+    is_expected = raw.is_matrix and 4 * n_mutual == len(tags)
+    _report_repeats(n_repeats, n_mutual, _n_pairs(unequal), adds_repeats, is_expected, log)
     return sp.csr_array(
         (data, columns.astype(index, copy=False), starts.astype(index)), shape=(n_nodes, n_nodes)
     )
 
 
-def _checked_weights(raw: RawGraph) -> np.ndarray | None:
+def _checked_weights(raw: RawGraph, log: Log) -> np.ndarray | None:
     weights = raw.weights
-    if weights is None:
+    if weights is None or not len(weights):
         return None
-    if len(weights) and not 0 <= weights.min() <= weights.max() <= _FLOAT32.max:
-        edge = int(np.argmin((weights >= 0) & (weights <= _FLOAT32.max)))
+    low, high = float(weights.min()), float(weights.max())
+    if not 0 <= low <= high < np.inf:
+        edge = int(np.argmin((weights >= 0) & np.isfinite(weights)))
         ends = (quoted(raw.ids[nodes[edge]]) for nodes in (raw.sources, raw.targets))
         place = raw.place(edge) if raw.place else f"{raw.name}, edge {' to '.join(ends)}"
         raise InputError(
             f"{place}: the weight {weights[edge]:g} is "
-            f"{'negative' if weights[edge] < 0 else 'not a finite number below 1e38'}. A weight is "
+            f"{'negative' if weights[edge] < 0 else 'not a finite number'}. A weight is "
             "the strength of a tie: correct it, or read the graph unweighted with --weight none."
         )
-    if (weights == 1).all():
+    if low == high == 1:
         return None
-    single = weights.astype(np.float32)
-    single[(single < _FLOAT32.tiny) & (weights > 0)] = _FLOAT32.tiny
-    return single
+    low = low or float(weights.min(where=weights > 0, initial=np.inf))
+    if low < 1 / _HEAVIEST or high > _HEAVIEST:
+        weights = _rescaled(weights, low, high, log)
+    return weights.astype(np.float32)
+
+
+def _rescaled(weights: np.ndarray, low: float, high: float, log: Log) -> np.ndarray:
+    """Only the ratios of weights matter, so those beyond float32 get another unit."""
+    all_fit = high / low <= _HEAVIEST**2
+    unit = low**0.5 * high**0.5 if all_fit else high
+    floor = "" if all_fit else f" Those below {1 / _HEAVIEST:.0e} of that count as so much."
+    log.note(f"Weights are held in units of {unit:.3g}.{floor}")
+    return np.where(weights > 0, np.maximum(weights / unit, 1 / _HEAVIEST), 0)
 
 
 def _sorted_entries(
@@ -113,19 +135,35 @@ def _sorted_entries(
     return flat, sorted_tags
 
 
+def _totals_by_direction(
+    tags: np.ndarray, later: np.ndarray, owners: np.ndarray, values: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The merged entries that have repeats, and a row of their summed weights per direction."""
+    opens = np.diff(owners, prepend=-1) > 0
+    merged = owners[opens]
+    groups = np.concatenate([np.arange(len(merged)), np.cumsum(opens) - 1])
+    members = tags[np.concatenate([later[opens] - 1, later])]
+    slots = 2 * groups + (members & 1).astype(np.intp)
+    return merged, np.bincount(slots, values[members >> 1], 2 * len(merged)).reshape(-1, 2).T
+
+
+def _n_pairs(entries: np.ndarray) -> int:
+    """`entries` are sorted, and each pair has two distinct ones."""
+    return int(np.count_nonzero(np.diff(entries, prepend=-1))) // 2
+
+
 def _report_repeats(
-    changes: np.ndarray, owners: np.ndarray, n_entries: int, is_matrix: bool, log: Log
+    n_repeats: int, n_mutual: int, n_unequal: int, are_added: bool, is_expected: bool, log: Log
 ) -> None:
-    """`changes` says how each repeat's tag differs from the last; `owners` is its merged entry."""
-
-    def n_pairs_with(changed: np.ndarray) -> int:
-        return int(np.count_nonzero(np.diff(owners[changed], prepend=-1))) // 2
-
-    n_mutual, n_unequal = n_pairs_with(changes & 1 == 1), n_pairs_with(changes > 1)
-    n_repeats = len(changes) // 2 - n_mutual
-    log.count("duplicates", n_repeats, f"Merged {counted(n_repeats, 'repeated edge')}.")
+    repeats, unequal = counted(n_repeats, "repeated edge"), counted(n_unequal, "pair")
+    if are_added:
+        repeats = f"Added {repeats} to the weights (see --repeats)."
+        unequal = f"Kept the heavier direction of {unequal} whose directions differ."
+    else:
+        repeats = f"Merged {repeats}."
+        unequal = f"Kept the largest weight of {unequal} listed with several."
+    log.count("duplicates", n_repeats, repeats)
     log.counts["both_directions"] = n_mutual
-    if n_mutual and not (is_matrix and 4 * n_mutual == n_entries):
+    if n_mutual and not is_expected:
         log.note(f"Merged {counted(n_mutual, 'pair')} listed in both directions.")
-    sentence = f"Kept the largest weight of {counted(n_unequal, 'pair')} listed with several."
-    log.count("unequal_weights", n_unequal, sentence)
+    log.count("unequal_weights", n_unequal, unequal)

@@ -13,22 +13,21 @@ from nodesure.errors import InputError
 from nodesure.graph import Graph
 from nodesure.io.adjacency import clean_adjacency
 from nodesure.io.blocks.values import side_by_side, stored_by_values
-from nodesure.io.ids import canonical_order, find_rows, note_lookalikes
-from nodesure.io.options import Log
+from nodesure.io.ids import canonical_order, extended, note_lookalikes
+from nodesure.io.options import Log, ReadOptions
 from nodesure.io.raw import NodeRows, RawGraph
 from nodesure.io.wording import counted, listed
 
 
-def assemble(raw: RawGraph, inner: Sequence[NodeRows], outer: NodeRows | None, log: Log) -> Graph:
+def assemble(
+    raw: RawGraph, inner: Sequence[NodeRows], outer: NodeRows | None, options: ReadOptions, log: Log
+) -> Graph:
     """`inner` rows line up with raw's nodes; `outer` is a node table with ids of its own."""
     ids, n_own = raw.ids, len(raw.ids)
     parts = [(rows, np.arange(n_own)) for rows in inner]
     if outer is not None:
-        places = find_rows(outer.ids, ids)
-        extra = np.flatnonzero(places < 0)
-        _report_join(raw, outer, places, log)
-        places[extra] = n_own + np.arange(len(extra))
-        ids = pa.concat_arrays([ids, outer.ids.take(extra)])
+        ids, places = extended(ids, outer.ids)
+        _report_join(raw, outer, np.where(places < n_own, places, -1), log)
         parts.append((outer, places))
     note_lookalikes(ids, "ids", log)
     order = canonical_order(ids)
@@ -36,8 +35,9 @@ def assemble(raw: RawGraph, inner: Sequence[NodeRows], outer: NodeRows | None, l
     rows[order] = np.arange(len(order))
     graph = Graph(
         ids=ids.take(order).to_numpy(zero_copy_only=False, writable=True),
-        adjacency=clean_adjacency(raw, rows[:n_own], len(ids), log),
+        adjacency=clean_adjacency(raw, rows[:n_own], len(ids), options.adds_repeats, log),
         caller_rows=rows[:n_own],
+        knn=raw.knn,
     )
     for part, places in parts:
         source_rows = np.full(len(ids), -1)
@@ -83,7 +83,7 @@ def _with_rows(graph: Graph, part: NodeRows, source_rows: np.ndarray) -> Graph:
     graph = replace(graph, rowless=rowless if rowless.any() else None)
     if part.features is not None:
         added = Graph(
-            graph.ids, graph.adjacency, _take(part.features, source_rows), part.feature_names
+            graph.ids, graph.adjacency, take_rows(part.features, source_rows), part.feature_names
         )
         graph = _with_numbers(graph, added)
     if part.table is not None:
@@ -105,7 +105,7 @@ def _with_numbers(graph: Graph, added: Graph) -> Graph:
     return replace(graph, features=stored_by_values(side_by_side(parts)), feature_names=names)
 
 
-def _take(matrix: Matrix, rows: np.ndarray) -> Matrix:
+def take_rows(matrix: Matrix, rows: np.ndarray) -> Matrix:
     if np.array_equal(rows, np.arange(matrix.shape[0])):
         return matrix
     blank = np.zeros((1, matrix.shape[1]), dtype=np.float32)  # what row -1 takes

@@ -59,9 +59,9 @@ def dataset_arrays(name: str) -> dict[str, Any]:
 
 
 def _labelled(name: str, arrays: dict[str, Any]) -> tuple[Graph, Integers]:
-    log = Log()
-    raw = arrays_graph(name, arrays, ReadOptions(), log)
-    graph = assemble(raw, [raw.own] if raw.own else [], None, log)
+    log, options = Log(), ReadOptions()
+    raw = arrays_graph(name, arrays, options, log)
+    graph = assemble(raw, [raw.own] if raw.own else [], None, options, log)
     graph = Graph(graph.ids, graph.adjacency, graph.features, reading=Reading(name, log.counts))
     stored = stored_labels(arrays)
     if stored is None:
@@ -143,7 +143,7 @@ def _planetoid(name: str) -> dict[str, Any]:
     placing = sp.csr_array((np.ones(len(rows)), (rows, np.arange(len(rows)))), (n_nodes, len(rows)))
     ends = np.array([(node, other) for node, others in neighbours.items() for other in others])
     return {
-        "edges": ends,
+        "edges": np.unique(ends, axis=0),  # the files repeat some; the papers count them once
         "attr": placing @ sp.vstack([known, load("tx")]),
         "labels": placing @ np.vstack([load("ally"), load("ty")]),
     }

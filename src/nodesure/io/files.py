@@ -66,7 +66,9 @@ def _recoded(data: bytes) -> bytes | None:
 
 
 @contextmanager
-def parsing(name: str, what: str) -> Iterator[None]:
+def parsing(
+    name: str, what: str, remedy: str = "It may be damaged or cut short: export it again."
+) -> Iterator[None]:
     """Report a parser's failure as bad input. Parsers raise errors of any type on bad bytes."""
     try:
         yield
@@ -76,8 +78,7 @@ def parsing(name: str, what: str) -> Iterator[None]:
         raise InputError(f"{name} declares more data than memory holds.") from error
     except Exception as error:
         raise InputError(
-            f"{name} cannot be read as {what}: {str(error)[:300] or type(error).__name__}. "
-            "It may be damaged or cut short: export it again."
+            f"{name} cannot be read as {what}: {str(error)[:300] or type(error).__name__}. {remedy}"
         ) from error
 
 

@@ -1,6 +1,7 @@
 """A whole Graph in an .npz, without pickle. Its matrices use the gnn-benchmark layout."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,14 +10,35 @@ import pandas as pd
 import scipy.sparse as sp
 
 from nodesure.errors import InputError
-from nodesure.graph import Graph
+from nodesure.graph import Graph, Knn
+from nodesure.io.linking import as_points
 from nodesure.io.text_arrays import pack_text, unpack_text
 
 FORMAT_VERSION = 1
+_POINTS = "points/"
 
 
 def save_graph(graph: Graph, path: str | Path) -> None:
-    arrays: dict[str, Any] = {"nodesure": np.array(FORMAT_VERSION), **pack_text("ids", graph.ids)}
+    arrays = {"nodesure": np.array(FORMAT_VERSION), **_arrays(graph)}
+    if graph.knn:
+        points = graph.knn.points
+        arrays |= {"knn": np.array(graph.knn.k), **pack_text("knn_columns", points.columns)}
+        # The points are usually the graph's own columns, which are not stored twice.
+        stored = _arrays(points)
+        if not _are_same(stored, _arrays(as_points(graph, points.columns))):
+            arrays |= {_POINTS + key: values for key, values in stored.items()}
+    with Path(path).open("wb") as file:
+        np.savez(file, **arrays)
+
+
+def _are_same(left: Mapping[str, np.ndarray], right: Mapping[str, np.ndarray]) -> bool:
+    return left.keys() == right.keys() and all(
+        np.array_equal(left[key], right[key], equal_nan=True) for key in left
+    )
+
+
+def _arrays(graph: Graph) -> dict[str, Any]:
+    arrays: dict[str, Any] = pack_text("ids", graph.ids)
     for key, matrix in {"adj": graph.adjacency, "attr": graph.features}.items():
         if isinstance(matrix, sp.csr_array):
             parts = ("data", "indices", "indptr", "shape")
@@ -33,15 +55,22 @@ def save_graph(graph: Graph, path: str | Path) -> None:
         for at, (_, column) in enumerate(graph.table.items()):
             key, values = f"column_{at}", column.to_numpy()
             arrays |= {key: values} if values.dtype.kind == "M" else pack_text(key, values)
-    with Path(path).open("wb") as file:
-        np.savez(file, **arrays)
+    return arrays
 
 
 def saved_graph(arrays: Mapping[str, Any]) -> Graph:
     """The inverse of `save_graph`, given the file's arrays with its sparse matrices assembled."""
     if arrays["nodesure"] > FORMAT_VERSION:
         raise InputError("This graph.npz was written by a newer nodesure. Upgrade nodesure.")
+    graph = _graph(arrays)
+    if "knn" not in arrays:
+        return graph
+    stored = {key.removeprefix(_POINTS): arrays[key] for key in arrays if key.startswith(_POINTS)}
+    points = _graph(stored) if stored else as_points(graph, unpack_text("knn_columns", arrays))
+    return replace(graph, knn=Knn(int(arrays["knn"]), points))
 
+
+def _graph(arrays: Mapping[str, Any]) -> Graph:
     def column(key: str) -> Any:
         return unpack_text(key, arrays) if f"{key}.utf8" in arrays else arrays.get(key)
 

@@ -13,6 +13,8 @@ from nodesure.io.tables.cells import SPREADSHEET_ERRORS, as_text, without_zero_f
 from nodesure.io.tables.table import Table
 from nodesure.io.wording import counted, quoted
 
+_NO_ID = ("", r"\N", *SPREADSHEET_ERRORS)  # \N is a database dump's NULL
+
 
 def row_numbers(count: int, first: int = 0) -> pa.Array:
     return pa.array(np.arange(first, first + count)).cast(pa.string())
@@ -90,7 +92,7 @@ def _number_integers(columns: list[np.ndarray]) -> tuple[pa.Array, list[np.ndarr
 
 def _filled_ids(table: Table, column: int, cells: pa.Array, codes: np.ndarray) -> pa.Array:
     ids = as_text(cells, typed=table.from_text)
-    blank = pc.is_in(ids.fill_null(""), value_set=pa.array(("", *SPREADSHEET_ERRORS)))
+    blank = pc.is_in(ids.fill_null(""), value_set=pa.array(_NO_ID))
     if pc.any(blank).as_py():
         row = int(np.argmax(blank.to_numpy(zero_copy_only=False)[codes]))
         raise InputError(
@@ -138,6 +140,14 @@ def find_rows(wanted: pa.Array, ids: pa.Array) -> np.ndarray:
     places, firsts = np.unique(found, return_index=True)
     rows[lost[firsts[places >= 0]]] = free[places[places >= 0]]
     return rows
+
+
+def extended(ids: pa.Array, more: pa.Array) -> tuple[pa.Array, np.ndarray]:
+    """`ids` followed by those of `more` that it lacks, and the row there of each of `more`."""
+    rows = find_rows(more, ids)
+    extra = np.flatnonzero(rows < 0)
+    rows[extra] = len(ids) + np.arange(len(extra))
+    return pa.concat_arrays([ids, more.take(extra)]), rows
 
 
 def note_lookalikes(values: pa.Array, what: str, log: Log) -> None:

@@ -8,6 +8,7 @@ from nodesure.arrays import Texts, membership
 from nodesure.graph import Graph
 from nodesure.io.assemble import without_columns
 from nodesure.io.blocks.values import dense, text_of
+from nodesure.io.linking import linked_without
 from nodesure.io.wording import listed
 
 LEAST_AGREEMENT = 0.95  # a copy of the labels may have a few typos
@@ -15,11 +16,30 @@ LEAST_EVIDENCE = 7.0  # nats: a match that chance gives once in a thousand table
 
 
 def without_label_copies(graph: Graph, labels: Texts) -> Graph:
-    """The graph without the columns that repeat `labels`: as they are, recoded, or one-hot."""
+    """The graph without the columns that repeat `labels`, and with edges made without them."""
+    copies = label_copies(graph, labels)
+    if not copies:
+        return graph
+    use = "as features or to find neighbours" if graph.knn else "as features"
+    note = f"Not used {use}, because they repeat the labels: {listed(copies)}."
+    return linked_without(without_columns(graph, set(copies)), copies).with_notes(note)
+
+
+def label_copies(graph: Graph, labels: Texts) -> list[str]:
+    """The columns that repeat `labels`, among the features and those that made the edges."""
+    copies = _copies(graph, labels)
+    if graph.knn:
+        points = graph.knn.points
+        copies += _copies(points, labels[graph.rows_of(points.ids)])
+    return list(dict.fromkeys(copies))
+
+
+def _copies(graph: Graph, labels: Texts) -> list[str]:
+    """As they are, recoded, or one-hot."""
     classes, distinct = pd.factorize(labels)
     known = np.flatnonzero(classes >= 0)
     if len(distinct) < 2 or not graph.columns:
-        return graph
+        return []
     # A match on few labels may be chance. The commonest class and one node of each are free.
     sizes = np.bincount(classes[known])
     evidence = -np.sum((sizes - 1) * np.log(sizes / sizes.sum())) - np.log(len(graph.columns))
@@ -37,10 +57,7 @@ def without_label_copies(graph: Graph, labels: Texts) -> Graph:
             evidence >= LEAST_EVIDENCE and _is_recoding(values[filled], classes[filled])
         ):
             copies.append(name)
-    if not copies:
-        return graph
-    note = f"Not used as features, because they repeat the labels: {listed(copies)}."
-    return without_columns(graph, set(copies)).with_notes(note)
+    return copies
 
 
 def _is_recoding(values: Texts, classes: np.ndarray) -> bool:

@@ -27,9 +27,13 @@ def check_declared_columns(name: str, n_columns: int) -> None:
         )
 
 
-def check_unpacked(name: str, unpacked: int, packed: int) -> None:
-    if unpacked > min(MOST_UNPACKED_BYTES, max(EXPANSION_CHECKED_FROM, MOST_EXPANSION * packed)):
+def most_unpacked(packed: int) -> int:
+    return min(MOST_UNPACKED_BYTES, max(EXPANSION_CHECKED_FROM, MOST_EXPANSION * packed))
+
+
+def check_unpacked(name: str, unpacked: int, packed: int, remedy: str = "uncompressed") -> None:
+    if unpacked > most_unpacked(packed):
         raise InputError(
             f"{name} unpacks past the limit of {MOST_EXPANSION} times its size "
-            f"({MOST_UNPACKED_BYTES // 2**30} GiB at most). If it is sound, save it uncompressed."
+            f"({MOST_UNPACKED_BYTES // 2**30} GiB at most). If it is sound, save it {remedy}."
         )

@@ -1,24 +1,30 @@
 """Node features that come apart from the edges: a table with ids, or a bare matrix."""
 
 import os
+import re
+from itertools import islice
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import scipy.sparse as sp
 
 from nodesure.errors import InputError
 from nodesure.io.files import File, open_file
 from nodesure.io.formats import matrices
 from nodesure.io.ids import row_numbers
+from nodesure.io.joining import joined
 from nodesure.io.limits import check_declared_nodes
 from nodesure.io.objects import as_array
 from nodesure.io.options import Log, ReadOptions
 from nodesure.io.raw import NodeRows, RawGraph, node_matrix
+from nodesure.io.tables.delimited import split_text
 from nodesure.io.tables.nodes import read_node_table
 from nodesure.io.tables.sources import NODE_SHEETS, file_table
-from nodesure.io.tables.table import frame_table
+from nodesure.io.tables.syntax import SAMPLE_LINES, lines_of
+from nodesure.io.tables.table import Table, frame_table
 
 _NO_EDGES = np.empty(0, dtype=np.intp)
 
@@ -32,7 +38,7 @@ def unlinked_points(source: Any, options: ReadOptions, log: Log) -> RawGraph:
     name = source.name if isinstance(source, File) else f"the {type(source).__name__}"
     matrix = _feature_matrix(source)
     if matrix is None:
-        rows = _node_table(source, None, options, log)
+        rows = read_node_table(_table(source, None, log), None, options, log)
     else:
         check_declared_nodes(name, matrix.shape[0], matrix.size)
         rows = node_matrix(name, matrix, row_numbers(matrix.shape[0]))
@@ -53,19 +59,49 @@ def _feature_matrix(source: Any) -> Any:
     return None
 
 
-def _node_table(source: Any, ids: pa.Array | None, options: ReadOptions, log: Log) -> NodeRows:
-    if isinstance(source, File):
-        return read_node_table(file_table(source, log, NODE_SHEETS), ids, options, log)
-    return read_node_table(frame_table("the node table", pd.DataFrame(source)), ids, options, log)
+def _table(source: Any, ids: pa.Array | None, log: Log) -> Table:
+    if not isinstance(source, File):
+        return frame_table("the node table", pd.DataFrame(source))
+    if source.kind == "text" and ids is not None and _lists_ids(source.utf8(), ids):
+        return split_text(source.name, source.utf8(), log, separator="\t")
+    return file_table(source, log, NODE_SHEETS)
+
+
+def _lists_ids(text: bytes, ids: pa.Array) -> bool:
+    """Whether whole lines are the graph's ids, so that a space or comma in one parts nothing."""
+    lines = [line.strip() for line in islice(lines_of(text), SAMPLE_LINES)] or [""]
+    starts = [re.split(r"[\s,;|]", line)[0] for line in lines]
+    n_whole, n_begun = (pc.sum(pc.is_in(ids, pa.array(each))).as_py() for each in (lines, starts))
+    return bool(n_whole and n_whole >= n_begun)
 
 
 def node_rows(
     nodes: Any, raw: RawGraph, has_order: bool, options: ReadOptions, log: Log
 ) -> NodeRows:
-    nodes = open_file(nodes) if is_path(nodes) else nodes
+    """`nodes` is a table or a matrix, or a list of them."""
+    is_list = isinstance(nodes, list | tuple) and len(nodes) and all(map(_is_source, nodes))
+    sources = nodes if is_list else [nodes]
+    parts = [_rows(each, raw, has_order, options, log, len(sources) > 1) for each in sources]
+    if len(parts) == 1:
+        return parts[0]
+    log.require_matched("--id", [options.id] if options.id else [])
+    return joined(parts, log)
+
+
+def _is_source(item: object) -> bool:
+    """As opposed to a row of a matrix that is given as a list."""
+    return is_path(item) or getattr(item, "ndim", None) == 2
+
+
+def _rows(
+    nodes: Any, raw: RawGraph, has_order: bool, options: ReadOptions, log: Log, has_peers: bool
+) -> NodeRows:
+    if is_path(nodes):
+        nodes = open_file(nodes)
+        log.paths.add(nodes.name)
     matrix = _feature_matrix(nodes)
     if matrix is None:
-        return _node_table(nodes, raw.ids, options, log)
+        return read_node_table(_table(nodes, raw.ids, log), raw.ids, options, log, has_peers)
     name = nodes.name if isinstance(nodes, File) else "the node matrix"
     if has_order or (raw.is_matrix and raw.own is not None):
         return node_matrix(name, matrix, raw.ids)

@@ -77,9 +77,8 @@ def own_graph(name: str, graph: Graph, options: ReadOptions, log: Log) -> RawGra
     rows = NodeRows(ids)
     if graph.features is not None:
         rows = node_matrix(name, graph.features, ids, graph.feature_names)
-    return replace(
-        raw, own=replace(rows, table=graph.table, labels=graph.labels, rowless=graph.rowless)
-    )
+    rows = replace(rows, table=graph.table, labels=graph.labels, rowless=graph.rowless)
+    return replace(raw, own=rows, knn=graph.knn)
 
 
 def array_graph(

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import PurePath
 from typing import Self
 
 from nodesure.errors import InputError
 from nodesure.io.wording import listed, quoted
 
 LAYOUTS = ("edges", "adjlist", "matrix")
+REPEATS = ("sum", "max")
 
 
 @dataclass(frozen=True)
@@ -26,10 +28,13 @@ class ReadOptions:
     knn: int | None = None
     header: bool | None = None  # of the graph file; None decides from its values
     layout: str | None = None  # of a plain text graph; None decides from its shape
+    repeats: str = "sum"  # what the weights of an edge that is listed again come to
 
     def __post_init__(self) -> None:
         if self.layout not in (None, *LAYOUTS):
             raise InputError(f"--layout is one of {listed(LAYOUTS)}, not {quoted(self.layout)}.")
+        if self.repeats not in REPEATS:
+            raise InputError(f"--repeats is one of {listed(REPEATS)}, not {quoted(self.repeats)}.")
         if self.knn is not None and self.knn < 1:
             raise InputError("--knn is the number of neighbours per node: give 1 or more.")
         if self.knn and (self.source or self.target or self.weight or self.bipartite):
@@ -50,6 +55,10 @@ class ReadOptions:
     def unweighted(self) -> bool:
         return self.weight is not None and self.weight.lower() == "none"
 
+    @property
+    def adds_repeats(self) -> bool:
+        return self.repeats == "sum" and not self.unweighted
+
 
 @dataclass
 class Log:
@@ -57,9 +66,16 @@ class Log:
     counts: dict[str, int] = field(default_factory=dict)
     offered: list[str] = field(default_factory=list)  # the columns that options could have named
     matched: set[str] = field(default_factory=set)  # the option values that named one
+    paths: set[str] = field(default_factory=set)  # of the files that notes may mention
 
     def note(self, sentence: str) -> None:
-        self.notes.append(sentence)
+        self.notes.append(self.without_folders(sentence))
+
+    def without_folders(self, text: str) -> str:
+        """Results are passed on, so they give a file's name and never where it was kept."""
+        for path in sorted(self.paths, key=len, reverse=True):
+            text = text.replace(path, PurePath(path).name)
+        return text
 
     def count(self, name: str, count: int, sentence: str) -> None:
         self.counts[name] = int(count)

@@ -11,6 +11,7 @@ import scipy.sparse as sp
 
 from nodesure.arrays import Matrix, Texts
 from nodesure.errors import InputError
+from nodesure.graph import Knn
 from nodesure.io.blocks.values import stored_by_values
 from nodesure.io.ids import bipartite_ids, row_numbers
 from nodesure.io.limits import check_declared_columns, check_declared_nodes
@@ -47,6 +48,7 @@ class RawGraph:
     numbers: pa.Array | None = None  # the source's own ids, where its labels replace them
     is_matrix: bool = False  # so both directions are expected, and need no remark
     numbered: bool = False  # the ids are row numbers that the source never spelled out
+    knn: Knn | None = None
 
 
 def node_matrix(name: str, matrix: Any, ids: pa.Array, names: Any = None) -> NodeRows:

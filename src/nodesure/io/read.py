@@ -8,19 +8,16 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import scipy.sparse as sp
 
-from nodesure.arrays import compact
 from nodesure.errors import InputError
 from nodesure.graph import Graph, Reading
 from nodesure.io.assemble import assemble, without_columns
-from nodesure.io.blocks.balance import ColumnBlocks
 from nodesure.io.blocks.values import text_of
 from nodesure.io.datasets import dataset_arrays, is_dataset
 from nodesure.io.files import File, open_file, parsing
 from nodesure.io.formats import matrices
 from nodesure.io.formats.text_graphs import text_graph
-from nodesure.io.neighbours import neighbour_graph
+from nodesure.io.linking import linked
 from nodesure.io.node_sources import is_path, node_rows, unlinked_points
 from nodesure.io.objects import library_of, object_graph
 from nodesure.io.options import Log, ReadOptions
@@ -50,10 +47,12 @@ def read_graph(
     knn: int | None = None,
     header: bool | None = None,
     layout: str | None = None,
+    repeats: str = "sum",
 ) -> Graph:
     """Read a file, a data set by name, or another library's object, which is left unchanged.
 
-    `nodes` is a table with an id column (a path or a DataFrame), or a matrix with a row per node.
+    `nodes` is a table with an id column (a path or a DataFrame), or a matrix with a row per node,
+    or a list of those, which are joined by id.
     The keywords are the command line's options. A column is a name, or a position counted from 1.
     What reading changed is in the result's `reading`.
     """
@@ -70,11 +69,12 @@ def read_graph(
         knn=knn,
         header=header,
         layout=layout,
+        repeats=repeats,
     )
     if (
         isinstance(graph, Graph)
         and nodes is None
-        and options == ReadOptions(no_features=no_features)
+        and options == ReadOptions(no_features=no_features, repeats=repeats)
     ):
         return graph.without_features() if no_features else graph
     try:
@@ -108,10 +108,13 @@ def _read(source: Any, nodes: Any, options: ReadOptions) -> Graph:
         raw = replace(raw, ids=raw.numbers)
         outer = node_rows(nodes, raw, has_order, options, log)
         log.note("The node table uses the nodes' numbers, so those are their ids instead.")
-    graph = assemble(raw, _inner_rows(raw, outer, options, log), outer, log)
+    graph = assemble(raw, _inner_rows(raw, outer, options, log), outer, options, log)
     graph = _apply_choices(graph, options, log)
     if options.knn:
-        graph = _link_neighbours(raw.name, graph, options.knn, log)
+        graph = linked(graph, graph, options.knn, raw.name)
+        log.note(
+            f"Linked each node to its {counted(options.knn, 'nearest neighbour')} by features."
+        )
     if not graph.n_edges:
         raise InputError(
             f"{raw.name} has no edge between two different nodes. Check --source and --target, "
@@ -127,7 +130,8 @@ def _read(source: Any, nodes: Any, options: ReadOptions) -> Graph:
     caller_rows = graph.caller_rows if has_order and not is_path(source) else None
     if isinstance(source, Graph) and source.caller_rows is not None:
         caller_rows = graph.rows_of(source.ids[source.caller_rows])
-    reading = Reading(raw.name, log.counts, tuple(dict.fromkeys(log.notes)), tuple(unused))
+    notes = tuple(dict.fromkeys(log.notes))
+    reading = Reading(log.without_folders(raw.name), log.counts, notes, tuple(unused))
     return replace(graph, reading=reading, caller_rows=caller_rows)
 
 
@@ -138,6 +142,7 @@ def _raw_graph(source: Any, options: ReadOptions, log: Log) -> RawGraph:
             return matrices.arrays_graph(source, dataset_arrays(source), options, log)
         is_result = os.path.isfile(path / "graph.npz")  # noqa: PTH113
         source = open_file(path / "graph.npz" if is_result else source)
+        log.paths.add(source.name)
         if source.kind == "hdf5":
             source = _annotated_file(source)
     if options.knn and library_of(source) in (None, "torch") and not isinstance(source, Graph):
@@ -195,20 +200,3 @@ def _apply_choices(graph: Graph, options: ReadOptions, log: Log) -> Graph:
     log.require_matched("--ignore", options.ignore)
     log.require_matched("--features", wanted)
     return without_columns(graph, dropped) if dropped else graph
-
-
-def _link_neighbours(name: str, graph: Graph, k: int, log: Log) -> Graph:
-    blocks = ColumnBlocks.fit(graph)
-    if not blocks.blocks:
-        raise InputError(f"--knn needs features that vary, and {name} has none.")
-    listed_rows = (
-        np.arange(graph.n_nodes) if graph.rowless is None else np.flatnonzero(~graph.rowless)
-    )
-    if k >= len(listed_rows):
-        raise InputError(f"--knn {k} needs more than {k} nodes; {name} has {len(listed_rows)}.")
-    links = neighbour_graph(blocks.transform(graph)[listed_rows], k).tocoo()
-    ends = (listed_rows[links.row], listed_rows[links.col])
-    log.note(f"Linked each node to its {counted(k, 'nearest neighbour')} by features.")
-    return replace(
-        graph, adjacency=compact(sp.coo_array((links.data, ends), graph.adjacency.shape))
-    )

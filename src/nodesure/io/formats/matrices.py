@@ -21,6 +21,10 @@ from nodesure.io.wording import listed, quoted
 
 ARRAY_KINDS = ("npz", "npy", "mat")
 MATRIX_MARKET = re.compile(rb"(?i)\s*%+ ?MatrixMarket\b([^\r\n]*)")
+_SIZE_LINE = (
+    "Give the numbers of rows, columns and entries below the first line, or delete the first line "
+    "to read an edge list."
+)
 # In lower case, most usual first.
 _ADJACENCY = ("adj", "network", "adjacency", "adj_matrix", "a", "w", "net", "graph", "g")
 _EDGES = ("edge_index", "edges")
@@ -36,7 +40,11 @@ def matrix_market(name: str, text: bytes) -> Any:
     # Network Repository writes the banner with one %, and SciPy allows no later comments.
     body = text[banner.end() :].replace(b"\r", b"\n")
     body = re.sub(rb"\n[ \t]*%[^\n]*", b"", body).strip() + b"\n"
-    with parsing(name, "Matrix Market"):
+    if b"coordinate" in banner[1].lower() and not re.match(rb"\d+([ \t]+\d+){2}\s", body):
+        raise InputError(f"{name} has no size line. {_SIZE_LINE}")
+    with parsing(
+        name, "Matrix Market", f"It may be cut short, or lack its size line. {_SIZE_LINE}"
+    ):
         clean = b"%%MatrixMarket" + banner[1].lower().rstrip() + b"\n" + body
         n_rows, n_columns, n_entries = scipy.io.mminfo(io.BytesIO(clean))[:3]
         if n_entries > len(body):

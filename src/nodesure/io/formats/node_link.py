@@ -15,22 +15,33 @@ def read_node_link(name: str, text: bytes, options: ReadOptions, log: Log) -> Ra
         document = json.loads(text)
         document = {"edges": document} if isinstance(document, list) else document
         document = document.get("elements", document)
-        links = [_fields(link) for link in document.get("links", document.get("edges", ()))]
         ends = options.source or "source", options.target or "target"
+        links = [
+            _fields(each, ends[0]) for each in document.get("links", document.get("edges", ()))
+        ]
         if not links or any(end not in links[0] for end in ends):
             raise InputError(
                 f'{name} has no list of "links" or "edges" with a "{ends[0]}" and a "{ends[1]}". '
                 "Name their fields with --source and --target, or export an edge list."
             )
         edges = [(str(link.pop(ends[0])), str(link.pop(ends[1])), link) for link in links]
-        records = [_fields(node) for node in document.get("nodes", ())]
-        by_position = all(source.isdecimal() for source, _, _ in edges)
-        nodes = {
-            str(node.pop("id", at if by_position else node.get("name"))): node
+        records = [_fields(node, "id") for node in document.get("nodes", ())]
+        is_numbered = all(source.isdecimal() for source, _, _ in edges)
+        keys = [
+            str(node.pop("id", at if is_numbered else node.get("name")))
             for at, node in enumerate(records)
-        }
-    return attributed_graph(name, nodes, edges, options, log, "name" if by_position else None)
+        ]
+    mentioned = {end for edge in edges for end in edge[:2]}
+    by_position = {str(at): key for at, key in enumerate(keys)}
+    if not mentioned <= set(keys) and mentioned <= by_position.keys():
+        log.note(f"The links of {name} give their nodes' positions in the list, not their ids.")
+        edges = [(by_position[source], by_position[target], link) for source, target, link in edges]
+        is_numbered = all(map(str.isdecimal, keys))
+    nodes = dict(zip(keys, records, strict=True))
+    return attributed_graph(name, nodes, edges, options, log, "name" if is_numbered else None)
 
 
-def _fields(record: dict[str, Any]) -> dict[str, Any]:
-    return dict(record.get("data", record))
+def _fields(record: dict[str, Any], key: str) -> dict[str, Any]:
+    """Cytoscape wraps all fields, `key` among them, in "data". Elsewhere that is an attribute."""
+    inner = record.get("data")
+    return dict(inner if key not in record and isinstance(inner, dict) and key in inner else record)

@@ -10,7 +10,7 @@ from nodesure.io.formats.line_formats import read_dimacs, read_metis, read_sif
 from nodesure.io.formats.matrices import MATRIX_MARKET, read_matrix_market
 from nodesure.io.formats.node_link import read_node_link
 from nodesure.io.formats.pajek import read_pajek
-from nodesure.io.formats.xml_graphs import read_xml
+from nodesure.io.formats.xml_graphs import is_xml, read_xml
 from nodesure.io.options import Log, ReadOptions
 from nodesure.io.raw import RawGraph
 from nodesure.io.tables.delimited import split_numeric_edges, split_text
@@ -18,7 +18,6 @@ from nodesure.io.tables.shapes import table_graph
 
 _COMMENTS = rb"\s*+(?:(?:[#%]|//|/\*|```)[^\r\n]*+\s*+)*+"
 _READERS = (
-    (re.compile(rb"(?i)\s*<(\?xml|!--|!doctype|graphml|gexf|graph\s|html)"), read_xml),
     (re.compile(_COMMENTS + rb'(\[\s*)?\{\s*("|//)'), read_node_link),
     (re.compile(rb"(?i)" + _COMMENTS + rb"\*\s*(network|vertices|edges|arcs)\b"), read_pajek),
     (
@@ -41,6 +40,8 @@ _KONECT_BIPARTITE = re.compile(rb"% *bip\b")
 
 
 def text_graph(file: File, options: ReadOptions, log: Log) -> RawGraph:
+    if is_xml(file):
+        return read_xml(file, options, log)
     name, text = file.name, file.utf8()
     for start, reader in _READERS:
         if start.match(text):

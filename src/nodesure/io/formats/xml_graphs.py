@@ -13,23 +13,34 @@ from xml.etree.ElementTree import Element
 from defusedxml import DefusedXmlException, ElementTree
 
 from nodesure.errors import InputError
-from nodesure.io.files import parsing
+from nodesure.io.files import File, parsing
 from nodesure.io.formats.attributed import Edge, attributed_graph
 from nodesure.io.options import Log, ReadOptions
 from nodesure.io.raw import RawGraph
 from nodesure.io.wording import quoted
 
 Keys = dict[str, tuple[str, str | None]]  # a declared attribute's id: its name and its default
+_START = re.compile(rb"(?i)\s*<(\?xml|!--|!doctype|html|([\w.-]+:)?(graphml|gexf|graph)[\s>])")
+_REMEDY = "It must be whole, and in the encoding that its first line declares, or else in UTF-8."
 
 
-def read_xml(name: str, text: bytes, options: ReadOptions, log: Log) -> RawGraph:
+def is_xml(file: File) -> bool:
+    return bool(_START.match(_opening(file)))
+
+
+def _opening(file: File) -> bytes:
+    """The first tags, without a byte-order mark or UTF-16's zeros. Decoding is the parser's job."""
+    return file.data[:4096].translate(None, b"\0\xef\xbb\xbf\xfe\xff")
+
+
+def read_xml(file: File, options: ReadOptions, log: Log) -> RawGraph:
     keys: dict[str, Keys] = {"node": {}, "edge": {}}
     nodes: dict[str, dict[str, Any]] = {}
     edges: list[Edge] = []
-    tag = ""
-    if re.match(rb"(?i)\s*<(!doctype )?html", text):
+    name, tag = file.name, ""
+    if re.match(rb"(?i)\s*<(!doctype )?html", _opening(file)):
         raise InputError(f"{name} is a web page. Download the graph file that it links to.")
-    for tag, element in _elements(name, text):
+    for tag, element in _elements(name, file.data):
         if tag == "key":
             scope = element.get("for", "all")
             for kind in keys if scope == "all" else keys.keys() & {scope}:
@@ -54,12 +65,11 @@ def read_xml(name: str, text: bytes, options: ReadOptions, log: Log) -> RawGraph
     return attributed_graph(name, nodes, edges, options, log, named_by)
 
 
-def _elements(name: str, text: bytes) -> Iterator[tuple[str, Element]]:
+def _elements(name: str, data: bytes) -> Iterator[tuple[str, Element]]:
     """Each element when it closes, so the root comes last."""
-    with parsing(name, "XML"):
-        parser = ElementTree.DefusedXMLParser(encoding="utf-8")
+    with parsing(name, "XML", _REMEDY):
         try:
-            for _, element in ElementTree.iterparse(io.BytesIO(text.lstrip()), parser=parser):
+            for _, element in ElementTree.iterparse(io.BytesIO(data.lstrip())):
                 element.tag = element.tag.rpartition("}")[2]
                 yield element.tag, element
         except DefusedXmlException as error:

@@ -15,6 +15,7 @@ from nodesure.io.csv_output import unescape_formulas
 
 SPREADSHEET_ERRORS = ("#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!")
 _PADDING = " \t\r\n\0\x1a\xa0\u200b\ufeff"
+_NO_BREAK_SPACES = "\xa0\u202f"
 _BLANK_TEXT = ("", "na", "n/a", "nan", "null", "#n/a", "<na>", "\\n")
 _BLANK_NUMBER = re.compile(
     r"|n\.?/?a\.?|<na>|nan|null|none|nil|\\n|[-\u2013\u2014?.]+|#[\w/]+[!?]?"
@@ -38,7 +39,7 @@ _DATE = re.compile(
 
 
 def as_text(cells: pa.Array, typed: bool = False) -> pa.Array:
-    """Any cells as text. Those `typed` into a file lose their padding and formula escapes."""
+    """Any cells as text. Those `typed` into a file lose padding, odd spaces and formula escapes."""
     if pa.types.is_floating(cells.type):
         numbers = cells.to_numpy(zero_copy_only=False)
         cells = pa.array(numbers, from_pandas=True)
@@ -52,7 +53,11 @@ def as_text(cells: pa.Array, typed: bool = False) -> pa.Array:
     elif pa.types.is_binary(cells.type):
         cells = pa.array([c and c.decode(errors="backslashreplace") for c in cells.to_pylist()])
     text = cells.cast(pa.string())
-    return unescape_formulas(pc.utf8_trim(text, _PADDING)) if typed else text
+    if not typed:
+        return text
+    for space in _NO_BREAK_SPACES:
+        text = pc.replace_substring(text, space, " ")
+    return unescape_formulas(pc.utf8_trim(text, _PADDING))
 
 
 def without_zero_fraction(text: pa.Array) -> pa.Array:

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from nodesure.errors import InputError
 from nodesure.io.options import Log, ReadOptions
 from nodesure.io.tables.cells import holds_numbers
-from nodesure.io.tables.header import settle_header
+from nodesure.io.tables.header import may_be_numbered, settle_header
 from nodesure.io.tables.syntax import COMMENT_MARKS, SAMPLE_LINES, Syntax, lines_of, syntax_of
 from nodesure.io.tables.table import Table
 from nodesure.io.tables.titles import count_titles
@@ -70,6 +70,8 @@ def split_numeric_edges(name: str, text: bytes, options: ReadOptions, log: Log) 
         return None
     if not holds_numbers(rows.columns[0][1:]):
         return None
+    if options.header is None and may_be_numbered(rows):
+        return None  # only the whole file can tell
     sample = settle_header(
         rows, trial, forced=options.header, named=[options.weight], of_edges=True
     )
@@ -79,7 +81,8 @@ def split_numeric_edges(name: str, text: bytes, options: ReadOptions, log: Log) 
     columns = syntax.body(first_line).number_columns(sample)
     if columns is None:
         return None
-    log.notes += trial.notes
+    for note in trial.notes:
+        log.note(note)
     return replace(
         sample, columns=columns, locate=lambda row: f"line {syntax.line_of(first_line, row)}"
     )

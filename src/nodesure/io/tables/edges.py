@@ -15,10 +15,12 @@ from nodesure.io.tables.cells import as_text, holds_dates, holds_numbers, read_n
 from nodesure.io.tables.table import Table
 from nodesure.io.tables.vocabulary import (
     id_rank,
+    is_bound_name,
     is_placeholder,
     is_row_counter,
     is_time_name,
     named_ends,
+    named_pairs,
     weight_rank,
 )
 from nodesure.io.tables.weights import read_weights
@@ -26,6 +28,7 @@ from nodesure.io.wording import listed
 
 SAMPLE_ROWS = 20_000
 _GAPS = ("-", "NA", "N/A", "NaN", "nan", "NULL", "null", "None")
+_CLOCK = r"^\s*\d\d?:\d\d"
 _CYTOSCAPE_EDGE = r"^(?P<source>.+?) \([^()]+\) (?P<target>.+)$"
 
 
@@ -94,7 +97,7 @@ def _end_columns(table: Table, options: ReadOptions, log: Log) -> tuple[int, int
     source = None if options.source is None else table.column_for("--source", options.source)
     target = None if options.target is None else table.column_for("--target", options.target)
     if source is None or target is None:
-        found = named_ends(table.header or ()) or _ends_by_values(table, options, log)
+        found = _usual_ends(table, options, log)
         if not {source, target} <= {None, *found}:
             raise InputError(f"{table.name}: give both --source and --target.")
         source, target = found[::-1] if source == found[1] or target == found[0] else found
@@ -103,8 +106,69 @@ def _end_columns(table: Table, options: ReadOptions, log: Log) -> tuple[int, int
     return source, target
 
 
-def _ends_by_values(table: Table, options: ReadOptions, log: Log) -> tuple[int, int]:
-    free = _possible_ends(table, options, log)
+def _usual_ends(table: Table, options: ReadOptions, log: Log) -> tuple[int, int]:
+    """The first pair that names propose and values confirm; else the values alone decide."""
+    header = table.header or ()
+    if options.layout != "edges" and not named_ends(header, numbered=False):
+        _refuse_matrix(table)
+    aside = table.choose((*options.ignore, options.weight), log)
+    pairs = [pair for pair in named_pairs(header) if set(pair).isdisjoint(aside)]
+    for pair in pairs:
+        if _could_be_ends(table, pair):
+            if not _is_range(table, pair):
+                return pair
+            # An edge list with its lower id first is much like a range, so a rival must show.
+            earlier = [at for at in _possible_ends(table, aside) if at < min(pair)]
+            if len(earlier) < 2 and all(is_bound_name(header[at]) for at, _ in pairs):
+                return pair
+        aside += pair
+    found = _ends_by_values(table, _possible_ends(table, aside))
+    if pairs and not _distinct(table, found[0]) & _distinct(table, found[1]):
+        raise _unclear_ends(table)
+    return found
+
+
+def _could_be_ends(table: Table, pair: tuple[int, int]) -> bool:
+    """Dates could not, nor measurements. Ids with a point, as arXiv's, occur on both sides."""
+    if len(table.columns) - table.n_index == 2 or not any(
+        _holds_no_nodes(table, at) for at in pair
+    ):
+        return True
+    are_numbers = all(holds_numbers(table.columns[at]) for at in pair)
+    return are_numbers and bool(_distinct(table, pair[0]) & _distinct(table, pair[1]))
+
+
+def _is_range(table: Table, pair: tuple[int, int]) -> bool:
+    """Such as start and end, with times of day or with numbers that never go down."""
+    if not is_bound_name(table.names[pair[0]]):
+        return False
+    starts, stops = (table.columns[at][:SAMPLE_ROWS] for at in pair)
+    if not holds_numbers(starts) or pa.types.is_time(starts.type):
+        times = as_text(starts.combine_chunks())
+        return bool(pc.all(pc.match_substring_regex(times, _CLOCK)).as_py())
+    low, high = (read_numbers(cells, table.separator).values for cells in (starts, stops))
+    return bool((low <= high).any() and not (low > high).any())
+
+
+def _refuse_matrix(table: Table) -> None:
+    """Cells that are only 0 or 1, or numbers under three names beside row labels, are no ids."""
+    has_corner = bool(table.header and is_row_counter(table.header[0]))
+    cells = range(has_corner, min(len(table.columns), 12))
+    if len(table.columns) - table.n_index < 3 or table.n_rows < 3:
+        return
+    if not all(holds_numbers(table.columns[at]) for at in cells):
+        return
+    is_labelled = has_corner and len(cells) > 2 and not holds_numbers(table.columns[0])
+    is_labelled &= all(weight_rank(table.names[at]) is None for at in cells)
+    if is_labelled or all(_distinct(table, at) <= {"0", "1", "0.0", "1.0"} for at in cells[:2]):
+        raise InputError(
+            f"{table.name} looks like a matrix that is not square. Add --layout matrix --bipartite "
+            "if rows and columns are two kinds of node, --knn K if the rows are features, or "
+            "--source and --target if they are edges."
+        )
+
+
+def _ends_by_values(table: Table, free: list[int]) -> tuple[int, int]:
     if len(free) < 2:
         raise InputError(
             f"{table.place(0)}: found no two columns of node ids in {listed(table.row(0))}. An "
@@ -137,7 +201,11 @@ def _ends_by_values(table: Table, options: ReadOptions, log: Log) -> tuple[int, 
     rest_are_numbers = all(holds_numbers(table.columns[at]) for at in free[2:])
     if not is_named or (rest_are_numbers and not holds_numbers(table.columns[second])):
         return first, second
-    raise InputError(
+    raise _unclear_ends(table)
+
+
+def _unclear_ends(table: Table) -> InputError:
+    return InputError(
         f"{table.name}: cannot tell which two of {listed(table.names, 12)} are an edge's ends. "
         "Choose with --source and --target. For a table of features, add --knn K."
     )
@@ -151,14 +219,14 @@ def _later_pair_fits_better(table: Table) -> bool:
     return len(second) > 5 and late > max(0.4, 2 * early)
 
 
-def _possible_ends(table: Table, options: ReadOptions, log: Log) -> list[int]:
-    """The columns that are not row numbers, times, weights, fractions, arrows or set aside."""
-    excluded = table.choose((*options.ignore, options.weight), log)
-    free = [at for at in range(len(table.columns)) if at not in excluded]
+def _possible_ends(table: Table, aside: list[int]) -> list[int]:
+    """The columns that are not row numbers, times, weights, fractions, arrows or set `aside`."""
+    free = [at for at in range(len(table.columns)) if at not in aside]
     header = table.header or ()
-    for is_other in (is_row_counter, is_time_name, lambda name: weight_rank(name) is not None):
-        if header and len(free) > 2:
-            free = [at for at in free if not is_other(header[at])]
+    if header and len(free) > 2:
+        free = [at for at in free if not is_row_counter(header[at])]
+    if header:
+        free = [at for at in free if not _measures_edges(table, at, is_spare=len(free) > 2)]
     if (
         header
         and len(free) > 2
@@ -169,6 +237,21 @@ def _possible_ends(table: Table, options: ReadOptions, log: Log) -> list[int]:
     if len(table.columns) > 2:
         free = [at for at in free[:12] if not _holds_no_nodes(table, at)]
     return free
+
+
+def _measures_edges(table: Table, column: int, is_spare: bool) -> bool:
+    """Numbers named like a weight or a time. Of only two columns, just `weight` is no end."""
+    name = table.names[column]
+    rank = weight_rank(name)
+    is_named = rank == 0 or (is_spare and (rank is not None or is_time_name(name)))
+    return is_named and not _holds_words(table, column)
+
+
+def _holds_words(table: Table, column: int) -> bool:
+    """As ids may, but not numbers, clock times or blanks."""
+    cells = as_text(table.columns[column][:200].combine_chunks())
+    has_letters = pc.any(pc.match_substring_regex(cells, r"^\s*\pL")).as_py()
+    return bool(has_letters) and not holds_numbers(table.columns[column])
 
 
 def _distinct(table: Table, column: int) -> set[str]:

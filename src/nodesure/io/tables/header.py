@@ -31,8 +31,17 @@ def settle_header(
     if not table.is_unparsed:
         return table
     first, body = table.row(0), table.slice_rows(1)
-    if forced is None and any(name in first and not is_number(name) for name in named if name):
+    asked = {name for name in named if name and not is_number(name)}
+    top = [*first, first[0].lstrip("#%")]
+    if forced is None and asked.intersection(top):
         forced = True
+    may_be_comment = len(table.comment) == len(first) and asked.isdisjoint(top)
+    if may_be_comment and (
+        asked.intersection(table.comment) or (forced and _is_data_under_names(first, body))
+    ):
+        return _without_padding(replace(table, header=table.comment))
+    if forced is None and of_edges and may_be_numbered(table):
+        _doubt_numbers(first, body, log)
     if forced is None and _comment_names(table) and not header_score(first):
         forced = False
     if forced is None and of_edges and len(set(first)) == len(first) == body.n_rows > 5:
@@ -50,6 +59,41 @@ def settle_header(
         _refuse_long_rows(body, width)
     first[0] = first[0].lstrip("#%").strip()
     return _without_repeats(_without_padding(replace(body, header=first)), log)
+
+
+def _is_data_under_names(first: list[str], body: Table) -> bool:
+    """For --header, which may mean the comment above. Prose in spaces is not taken for names."""
+    if body.separator == " " and not _comment_names(body):
+        return False
+    evidence = _evidence(first, body, None)
+    is_node = any(_recurs(cell, body.columns[:2]) for cell in first[:2])
+    return evidence is False or (evidence is None and is_node)
+
+
+def may_be_numbered(table: Table) -> bool:
+    """Whether a first row of 0 and 1 over numbers may be pandas' names: no other edge has them."""
+    first, ends = table.row(0), table.slice_rows(1).columns[:2]
+    is_numbered = first in (["0", "1"], ["0", "1", "2"]) and holds_numbers(ends[0])
+    return is_numbered and not any(_recurs(cell, ends) for cell in first[:2])
+
+
+def _doubt_numbers(first: list[str], body: Table, log: Log) -> None:
+    if _is_knit(body):
+        raise _header_or_edge(first, body)
+    log.note(f"The first row of {body.name} may be names, but is read as an edge (--header).")
+
+
+def _is_knit(body: Table) -> bool:
+    """With as many edges as nodes, a pair that stands alone is unlikely."""
+    nodes = pa.chunked_array([chunk for column in body.columns[:2] for chunk in column.chunks])
+    return bool(pc.count_distinct(nodes).as_py() <= body.n_rows)
+
+
+def _header_or_edge(first: list[str], body: Table) -> InputError:
+    return InputError(
+        f"{body.place(-1)}: {listed(first[:2])} could be column names or an edge, since neither "
+        "occurs again. Add --header or --no-header."
+    )
 
 
 def _has_row_names(first: list[str], body: Table, of_edges: bool) -> bool:
@@ -149,18 +193,14 @@ def _is_edge_header(first: list[str], body: Table, log: Log) -> bool:
     shares_stem = any(each[:1] == words(first[0])[:1] for each in sample)
     if named_ends(first) and not shares_stem and (len(first[0]) > 1 or not is_like_ids):
         return True
-    nodes = pa.chunked_array([chunk for column in ends for chunk in column.chunks])
-    is_knit = body.n_rows >= 8 and pc.count_distinct(nodes).as_py() <= body.n_rows
+    is_knit = body.n_rows >= 8 and _is_knit(body)
     if shares_stem or (is_like_ids and (not is_knit or any(map(str.isdigit, first[0])))):
         log.note(f"The first row of {body.name}, {listed(cells)}, is read as an edge (--header).")
         return False
     if not is_like_ids:
         log.note(f"The first row of {body.name}, {listed(cells)}, is read as names (--no-header).")
         return True
-    raise InputError(
-        f"{body.place(-1)}: {listed(cells)} could be column names or an edge, since neither "
-        "occurs again. Add --header or --no-header."
-    )
+    raise _header_or_edge(first, body)
 
 
 def _without_padding(table: Table) -> Table:

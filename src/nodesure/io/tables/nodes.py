@@ -26,13 +26,19 @@ LEAST_NUMERIC_SHARE = 0.8
 
 
 def read_node_table(
-    table: Table, node_ids: pa.Array | None, options: ReadOptions, log: Log
+    table: Table, node_ids: pa.Array | None, options: ReadOptions, log: Log, has_peers: bool = False
 ) -> NodeRows:
-    """`node_ids` are the graph's, or None if the table is all there is."""
+    """`node_ids` are the graph's, or None if the table is all there is.
+
+    Among several tables, --id speaks only for those that have such a column.
+    """
     named = (options.id, options.label_column, *options.features, *options.ignore)
     forced = options.header if node_ids is None else None
     table = settle_header(table, log, forced=forced, named=named, node_ids=node_ids)
-    table, ids, column = keyed_rows(table, node_ids, options.id, log)
+    wanted = options.id
+    if has_peers:
+        wanted = next((table.names[at] for at in table.choose([wanted], log)), None)
+    table, ids, column = keyed_rows(table, node_ids, wanted, log)
     return node_columns(table, ids, options, log, skip=column)
 
 

@@ -22,8 +22,8 @@ from nodesure.io.wording import listed, quoted
 
 def table_graph(table: Table, options: ReadOptions, log: Log) -> RawGraph:
     layout = options.layout or ("edges" if options.source or options.target else None)
-    if layout == "adjlist" or (layout is None and _is_adjacency_list(table)):
-        return _adjacency_list(table, log)
+    if layout == "adjlist" or (layout is None and _is_adjacency_list(table, options.header)):
+        return _adjacency_list(table, options.header, log)
     named = (options.source, options.target, options.weight)
     table = settle_header(table, log, forced=options.header, named=named, of_edges=True)
     table = without_total(table, log)
@@ -52,7 +52,7 @@ def _without_size_line(table: Table, log: Log) -> Table:
     return body.take_columns([at for at, c in enumerate(body.columns) if c.null_count < len(c)])
 
 
-def _is_adjacency_list(table: Table) -> bool:
+def _is_adjacency_list(table: Table, has_header: bool | None) -> bool:
     """Each node begins one line, and the lines differ in length or list both directions."""
     if not table.from_text or len(table.columns) < 3 or header_score(table.row(0)):
         return False
@@ -68,11 +68,40 @@ def _is_adjacency_list(table: Table) -> bool:
     if np.ptp(lengths) > 1:
         has_fractions = pc.any(pc.match_substring_regex(cells, r"^\d*[.,]\d*[1-9]$")).as_py()
         is_varied = np.bincount(lengths).max() < 0.6 * table.n_rows
-        return bool(all_begin_lines or (is_varied and not has_fractions))
+        if all_begin_lines or not is_varied or has_fractions:
+            return bool(all_begin_lines)
+        return _lists_neighbours(table, rows, cells, own_rows >= 0, has_header)
     if not all_begin_lines or table.n_rows < 4:
         return False
     links = sp.csr_array((np.ones(len(rows)), (rows, own_rows)))
     return bool((links != links.T).nnz == 0 and links.max() == 1)
+
+
+def _lists_neighbours(
+    table: Table,
+    rows: np.ndarray,
+    cells: pa.Array,
+    begin_lines: np.ndarray,
+    has_header: bool | None,
+) -> bool:
+    """Or whether uneven lines are a table with optional columns, which has gaps or names on top."""
+    lengths = np.bincount(rows)
+    if not np.array_equal(
+        rows, np.concatenate([np.flatnonzero(lengths > at) for at in range(lengths.max())])
+    ):
+        return False
+    if has_header is None:
+        recurs = pc.any(pc.is_in(cells.filter(rows == 0), cells.filter(rows > 0))).as_py()
+        has_header = lengths[0] == lengths.max() and not recurs
+    if not has_header:
+        return True
+    if not table.columns[-1].null_count and not begin_lines[rows > 0].all():
+        return False
+    raise InputError(
+        f"{table.name} could be an edge list with optional columns, or a node and its neighbours "
+        "on each line. Add --layout edges or --layout adjlist, and --header if the first line "
+        "names the columns."
+    )
 
 
 def _filled_cells(table: Table) -> tuple[np.ndarray, pa.Array]:
@@ -86,8 +115,8 @@ def _filled_cells(table: Table) -> tuple[np.ndarray, pa.Array]:
     return np.concatenate(rows), pa.concat_arrays(cells)
 
 
-def _adjacency_list(table: Table, log: Log) -> RawGraph:
-    if table.header is None and header_score(table.row(0)):
+def _adjacency_list(table: Table, has_header: bool | None, log: Log) -> RawGraph:
+    if table.header is None and (header_score(table.row(0)) if has_header is None else has_header):
         table = table.slice_rows(1)
     rows, cells = _filled_cells(table)
     if not np.array_equal(rows[: table.n_rows], np.arange(table.n_rows)):
@@ -104,6 +133,8 @@ def _adjacency_matrix(table: Table, options: ReadOptions, log: Log) -> RawGraph 
     header, width, is_asked = table.header, len(table.columns), options.layout == "matrix"
     if not table.n_rows:
         return None
+    if header:  # spelled as the row labels are
+        header = as_text(pa.array(header), table.from_text).to_pylist()
     cells = table.take_columns(range(1, width))  # if the first column labels the rows
     is_square = width == table.n_rows + 1
     if header and is_square and not options.bipartite:

@@ -6,12 +6,10 @@ import io
 from collections.abc import Sequence
 from typing import Any
 
-import pyarrow as pa
-
 from nodesure.errors import InputError
 from nodesure.io.files import File, parsing
-from nodesure.io.limits import check_unpacked
 from nodesure.io.options import Log
+from nodesure.io.tables.arrow_files import read_feather, read_parquet
 from nodesure.io.tables.delimited import split_text
 from nodesure.io.tables.table import Table, plain_column, row_number
 from nodesure.io.wording import listed, quoted
@@ -24,6 +22,7 @@ LABEL_SHEETS = ("label", "class", "cluster", *NODE_SHEETS)
 
 def file_table(file: File, log: Log, sheets: Sequence[str]) -> Table:
     """In a workbook, the first sheet whose name holds one of `sheets`, else the largest."""
+    log.paths.add(file.name)
     if file.kind == "text":
         return split_text(file.name, file.utf8(), log)
     if file.kind == "xlsx":
@@ -35,26 +34,10 @@ def file_table(file: File, log: Log, sheets: Sequence[str]) -> Table:
             f"{file.name} is not a table. Give CSV, Excel or Parquet with an id column."
         )
     with parsing(file.name, file.kind.title()):
-        table = _parquet(file) if file.kind == "parquet" else pa.ipc.open_file(file.data).read_all()
+        table = read_parquet(file) if file.kind == "parquet" else read_feather(file)
         columns = [plain_column(column) for column in table.columns]
     header = ["" if n.startswith("__index_level_") else n.strip() for n in table.column_names]
     return Table(file.name, columns, row_number, header)
-
-
-def _parquet(file: File) -> pa.Table:
-    import pyarrow.parquet
-
-    reader = pyarrow.parquet.ParquetFile(pa.BufferReader(file.data))
-    # Sorted and constant columns shrink a lot, so the declared cells count as a byte each.
-    check_unpacked(
-        file.name, reader.metadata.num_rows * reader.metadata.num_columns, len(file.data)
-    )
-    table = reader.read()
-    for index in (table.schema.pandas_metadata or {}).get("index_columns", []):
-        if isinstance(index, dict) and index["name"]:  # pandas stores a range as its bounds
-            numbers = index["start"] + index["step"] * pa.array(range(len(table))).to_numpy()
-            table = table.add_column(0, str(index["name"]), pa.array(numbers))
-    return table
 
 
 def _sheet_as_text(file: File, log: Log, wanted: Sequence[str]) -> bytes:

@@ -17,9 +17,10 @@ _PLAIN_PAIRS = _list("""
 _OTHER_PAIRS = _list("""
     head/tail citing/cited follower/followee follower/followed parent/child ego/alter caller/callee
     subject/object regulator/target tf/target bait/prey quelle/ziel von/nach source/cible
-    origen/destino origem/destino start/end left/right row/col row/column u/v i/j
+    origen/destino origem/destino start/end left/right row/col row/column u/v v/w i/j s/t
 """)
 _NUMBERED_PAIRS = _list("1/2 a/b 0/1 one/two x/y")
+_BOUNDS = frozenset(_list("from to start end"))  # of an edge, or of a period or other range
 _NODE = frozenset(
     _list("""
     id ids node nodes nodeid vertex name user userid protein gene interactor author actor person
@@ -71,6 +72,11 @@ def weight_rank(name: str) -> int | None:
     return len(_WEIGHT) if {"weight", "count", "score", "strength"} & set(words(name)) else None
 
 
+def only_mentions_weight(name: str) -> bool:
+    """Such as attachment_count, which may count the tie or something else about it."""
+    return weight_rank(name) == len(_WEIGHT)
+
+
 def is_time_name(name: str) -> bool:
     return bool(_TIME.intersection(words(name)))
 
@@ -84,8 +90,16 @@ def is_class_name(name: str) -> bool:
     return _key(name) in _CLASS
 
 
+def is_bound_name(name: str) -> bool:
+    return bool(_BOUNDS.intersection(words(name))) and not _NODE.intersection(words(name))
+
+
 def named_ends(names: Sequence[str], numbered: bool = True) -> tuple[int, int] | None:
-    """Two columns named alike but for source and target, from and to, 1 and 2, and so on."""
+    return next(iter(named_pairs(names, numbered)), None)
+
+
+def named_pairs(names: Sequence[str], numbered: bool = True) -> list[tuple[int, int]]:
+    """Columns named alike but for source and target, 1 and 2, and so on. The likeliest first."""
     split = [words(name) for name in names[:200]]
     places = {tuple(name): column for column, name in reversed(list(enumerate(split)))}
     found = []
@@ -100,8 +114,11 @@ def named_ends(names: Sequence[str], numbered: bool = True) -> tuple[int, int] |
             leads = max(column, other) <= 1 + is_row_counter(names[0])
             if not rest & _TIME and (is_sure or (numbered and leads)):
                 # BioGRID has several pairs, and only the symbols are never missing.
-                found.append((bool(rest - _NODE) and "symbol" not in rest, rank, column, other))
-    return min(found)[2:] if found else None
+                is_qualified = bool(rest - _NODE) and "symbol" not in rest
+                # Among words that have other meanings too, the leftmost pair wins.
+                is_plain = pair in _PLAIN_PAIRS and first not in _BOUNDS
+                found.append((is_qualified, rank if is_plain else len(_PLAIN_PAIRS), column, other))
+    return [each[2:] for each in sorted(found)]
 
 
 def header_score(cells: Sequence[str], later: Sequence[Sequence[str]] = ()) -> int:

@@ -7,11 +7,17 @@ from nodesure.errors import InputError
 from nodesure.io.options import Log, ReadOptions
 from nodesure.io.tables.cells import holds_numbers, read_numbers
 from nodesure.io.tables.table import Table
-from nodesure.io.tables.vocabulary import is_placeholder, is_row_counter, is_time_name, weight_rank
-from nodesure.io.wording import listed, quoted
+from nodesure.io.tables.vocabulary import (
+    is_placeholder,
+    is_row_counter,
+    is_time_name,
+    only_mentions_weight,
+    weight_rank,
+)
+from nodesure.io.wording import counted, listed, quoted
 
 _YEARS, _YYYYMMDD = (1900, 2100), (19_000_101, 21_001_231)
-_LEAST_UNIX_TIME = 10**8
+_UNIX_TIMES = (10**8, 10**19)  # from seconds to nanoseconds
 
 
 def read_weights(
@@ -48,6 +54,13 @@ def read_weights(
             f"{table.place(row)}: the weight is {fault}. Correct it, or read the graph unweighted "
             "with --weight none."
         )
+    name, n_zeros = table.names[column], int(np.count_nonzero(numbers.values == 0))
+    if n_zeros and options.weight is None and only_mentions_weight(name):
+        raise InputError(
+            f"{table.name}: {table.title(column)} is named like a weight, but is 0 on "
+            f"{counted(n_zeros, 'edge')}. Add --ignore {quoted(name)} to keep every edge, or "
+            f"--weight {quoted(name)} to weigh by it and drop those."
+        )
     log.note(f"Weights come from {table.title(column)}.")
     return np.where(np.isnan(numbers.values), 1, numbers.values) if optional else numbers.values
 
@@ -64,7 +77,7 @@ def _weight_column(table: Table, others: list[int], log: Log) -> int | None:
         return best
     if table.header:
         numeric = [at for at in numeric if not is_row_counter(header[at]) or at > 1]
-    times = [at for at in numeric if is_time_name(header[at]) or _holds_times(table, at)]
+    times = {at for at in numeric if is_time_name(header[at]) or _holds_times(table, at)}
     unnamed = [at for at in numeric if at not in times and is_placeholder(header[at])]
     if len(unnamed) > 1:
         raise _ambiguous(table, unnamed)
@@ -99,7 +112,7 @@ def _holds_times(table: Table, column: int) -> bool:
     if not len(values):
         return False
     low, high = values.min(), values.max()
-    if np.quantile(values, 0.1) >= _LEAST_UNIX_TIME:
+    if _UNIX_TIMES[0] <= np.quantile(values, 0.1) <= _UNIX_TIMES[1]:
         return True
     if (values % 1).any():
         return False
