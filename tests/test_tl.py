@@ -16,7 +16,7 @@ def prepared(scanpy):  # noqa: F811
     obs = pd.DataFrame({"type": pd.Categorical(np.array(["T", "B", "NK"])[groups])}, index=names)
     adata = scanpy.AnnData(points.astype(np.float32), obs)
     scanpy.pp.pca(adata, n_comps=5)
-    scanpy.pp.neighbors(adata)
+    scanpy.pp.neighbors(adata, use_rep="X_pca")
     scanpy.pp.neighbors(adata, n_neighbors=5, key_added="few")
     scanpy.tl.leiden(adata, flavor="igraph", n_iterations=2, resolution=0.2)
     return adata
@@ -51,6 +51,45 @@ def test_a_copy_takes_the_chosen_keys(adata, tmp_path):
     assert copy.obs["ns_confidence"].between(0, 1).all()
     assert graph.adjacency.nnz == adata.obsp["few_connectivities"].nnz
     assert np.array_equal(graph.features[graph.rows_of(adata.obs_names)], 2 * adata.X)
+
+
+@pytest.mark.parametrize(
+    ("built", "asked", "used", "width"),
+    [
+        ({"use_rep": "X_harmony"}, {}, "X_harmony", 4),
+        ({"use_rep": "X_harmony", "n_pcs": 3}, {}, "X_harmony", 3),
+        ({"use_rep": "X_harmony", "key_added": "h"}, {"neighbors_key": "h"}, "X_harmony", 4),
+        ({"use_rep": "X_harmony", "key_added": "h"}, {"obsp": "h_connectivities"}, "X_harmony", 4),
+        ({"use_rep": "X_harmony", "key_added": "h"}, {}, "X_pca", 5),
+        ({"use_rep": "X_harmony", "n_pcs": 3}, {"use_rep": "X_pca"}, "X_pca", 5),
+        ({"use_rep": "X"}, {}, "X", 60),
+        ({"n_pcs": 0}, {}, "X", 60),
+        ({"n_pcs": 2}, {}, "X_pca", 2),
+        ({}, {}, "X_pca", 5),
+    ],
+)
+def test_features_follow_the_neighbours(adata, scanpy, tmp_path, built, asked, used, width):  # noqa: F811
+    wide = scanpy.AnnData(np.tile(adata.X, 5), adata.obs, uns=adata.uns, obsp=dict(adata.obsp))
+    wide.obsm = {"X_pca": adata.obsm["X_pca"], "X_harmony": adata.X[:, 4:8].copy()}
+    scanpy.pp.neighbors(wide, **built)
+    tl.fit(wide, 3, epochs=1, out=tmp_path / "run", **asked)
+    graph, matrix = nodesure.load(tmp_path / "run").graph, wide.obsm.get(used, wide.X)
+    assert wide.uns["nodesure"]["params"]["use_rep"] == used
+    assert np.array_equal(graph.features[graph.rows_of(wide.obs_names)], matrix[:, :width])
+
+
+def test_few_variables_are_used_unreduced_as_scanpy_does(adata):
+    tl.audit(adata, "leiden", neighbors_key="few")
+    assert adata.uns["leiden_audit"]["params"]["use_rep"] == "X"
+
+
+def test_a_data_frame_in_obsm_keeps_its_names(adata, tmp_path):
+    adata.obsm["proteins"] = pd.DataFrame(adata.X[:, :2], adata.obs_names, ["CD4", "CD8"])
+    tl.audit(adata, "leiden", use_rep="proteins", out=tmp_path / "run")
+    assert nodesure.load(tmp_path / "run").graph.columns == ("CD4", "CD8")
+    adata.obsm["proteins"]["donor"] = "Ann"
+    with pytest.raises(InputError, match="Drop 'donor'"):
+        tl.audit(adata, "leiden", use_rep="proteins")
 
 
 def test_a_second_fit_leaves_nothing_stale(adata):

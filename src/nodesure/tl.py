@@ -1,8 +1,10 @@
 """`fit` and `audit` for AnnData, by scanpy's conventions."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from nodesure import api
@@ -13,6 +15,8 @@ from nodesure.io.objects import library_of
 from nodesure.io.read import read_graph
 from nodesure.io.wording import listed, quoted
 from nodesure.result import Result
+
+MOST_UNREDUCED = 50  # up to this many variables, scanpy finds neighbours in X and not in X_pca
 
 
 def fit(
@@ -34,7 +38,7 @@ def fit(
     """Cluster the cells on their neighbour graph. Returns a copy if `copy`, else None.
 
     The features are `obsm[use_rep]`, `layers[layer]` or, with `use_rep="X"`, `X`; by default
-    `obsm["X_pca"]` if it exists, else `X`. `labels` is a column of `obs` with a class for some
+    those that the neighbours were built on. `labels` is a column of `obs` with a class for some
     cells. `out` also writes a result folder. Further options are those of `nodesure.fit`.
 
     Sets `obs[key_added]`, `obs[f"{key_added}_confidence"]` and likewise the other columns of
@@ -109,20 +113,47 @@ def _read(
         obsp = _look_up(adata, "uns", neighbors_key)["connectivities_key"]
     obsp = obsp or "connectivities"
     edges = _look_up(adata, "obsp", obsp, " Run scanpy.pp.neighbors first.")
-    use_rep = use_rep or ("X_pca" if "X_pca" in adata.obsm and not layer else "X")
+    n_pcs = None
+    if not use_rep:
+        use_rep, n_pcs = ("X", None) if layer else _representation(adata, obsp)
     if use_rep == "X":
         matrix = _look_up(adata, "layers", layer) if layer else adata.X
         matrix, names = None if matrix is None else matrix[:], adata.var_names
     else:
-        matrix = _look_up(adata, "obsm", use_rep)
-        stem = use_rep.removeprefix("X_")
-        names = [f"{stem} {column + 1}" for column in range(matrix.shape[1])]
+        matrix, names = _named_columns(adata, use_rep, n_pcs)
     from anndata import AnnData
 
     cells = AnnData(
         matrix, adata.obs[[]], pd.DataFrame(index=names), obsp={"connectivities": edges}
     )
-    return read_graph(cells), {"obsp": obsp, "use_rep": use_rep, "layer": layer}
+    return read_graph(cells), {"obsp": obsp, "use_rep": use_rep, "n_pcs": n_pcs, "layer": layer}
+
+
+def _representation(adata: Any, obsp: str) -> tuple[str, int | None]:
+    """The `use_rep` and `n_pcs` that scanpy built this graph on, by its record in `uns`."""
+    records = (each for each in adata.uns.values() if isinstance(each, Mapping))
+    # Early releases of scanpy kept one graph, and did not note its key.
+    early = adata.uns.get("neighbors", {}) if obsp == "connectivities" else {}
+    record = next((each for each in records if each.get("connectivities_key") == obsp), early)
+    params = record.get("params", {})
+    use_rep, n_pcs = params.get("use_rep"), params.get("n_pcs")
+    if not use_rep:
+        is_reduced = n_pcs != 0 and not (params and 0 < adata.n_vars <= MOST_UNREDUCED)
+        use_rep = "X_pca" if is_reduced and "X_pca" in adata.obsm else "X"
+    return str(use_rep), int(n_pcs) if n_pcs and use_rep != "X" else None
+
+
+def _named_columns(adata: Any, use_rep: str, n_pcs: int | None) -> tuple[Any, list[str]]:
+    matrix = _look_up(adata, "obsm", use_rep, " Choose the features with use_rep.")
+    if not isinstance(matrix, pd.DataFrame):
+        matrix, stem = matrix[:, :n_pcs], use_rep.removeprefix("X_")
+        return matrix, [f"{stem} {column + 1}" for column in range(matrix.shape[1])]
+    frame = matrix.iloc[:, :n_pcs]
+    if others := list(frame.select_dtypes(exclude=["number", "bool"])):
+        raise InputError(
+            f"adata.obsm[{quoted(use_rep)}] holds more than numbers. Drop {listed(others)}."
+        )
+    return frame.to_numpy(float, na_value=np.nan), [str(name) for name in frame]
 
 
 def _annotate(adata: Any, result: Result, key: str, params: dict[str, Any]) -> None:
