@@ -1,7 +1,9 @@
 import errno
 import json
+import os
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -69,6 +71,41 @@ def test_a_fault_leaves_the_old_result(fault, seen, tmp_path):
     with pytest.raises(seen):
         write_result(tmp_path / "run", "new", force=True, fault=fault)
     assert (names_in(tmp_path), (tmp_path / "run/nodes.parquet").read_text()) == (["run"], "old")
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no modes")
+def test_a_private_folder_and_its_files_stay_private(tmp_path):
+    def modes():
+        return [path.stat().st_mode & 0o777 for path in (run, *sorted(run.iterdir()))]
+
+    (run := tmp_path / "run").mkdir(0o700)
+    write_result(run, "old")
+    assert modes() == [0o700, 0o600, 0o600]
+    run.chmod(0o750)
+    (run / "summary.json").chmod(0o640)
+    write_result(run, "new", force=True)
+    assert modes() == [0o750, 0o600, 0o640]
+
+
+@pytest.mark.parametrize("failing", [{0}, {1}, {1, 2}, {0, 1, 2, 3, 4}, {1, 2, 3, 4, 5}])
+def test_failing_renames_lose_neither_result(failing, tmp_path, monkeypatch):
+    run, rename, calls = tmp_path / "run", Path.rename, iter(range(99))
+
+    def refusing(source, target):
+        if next(calls) in failing:
+            raise PermissionError(errno.EACCES, "In use")
+        rename(source, target)
+
+    write_result(run, "old")
+    (run / "mine.txt").touch()
+    with monkeypatch.context() as patch, pytest.raises(NodesureError, match="In use") as refusal:
+        patch.setattr(Path, "rename", refusing)
+        write_result(run, "new", force=True)
+    monkeypatch.setattr("psutil.pid_exists", lambda _: False)
+    check_output(run, force=True)  # as the next command would
+    assert (run / "nodes.parquet").read_text() == "old" and (run / "mine.txt").exists()
+    (new,) = (file for file in tmp_path.rglob("nodes.parquet") if file.read_text() == "new")
+    assert str(new.parent) in str(refusal.value)
 
 
 KILLED_AFTER_RENAMES = """

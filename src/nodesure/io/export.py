@@ -2,6 +2,7 @@
 
 import io
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ import pandas as pd
 import scipy.sparse as sp
 
 from nodesure.errors import InputError
+from nodesure.io.atomic import RESULT_FILES, check_not_inputs, is_result, replace_file
 from nodesure.io.wording import quoted
 from nodesure.record import Record
 
@@ -40,8 +42,13 @@ def to_networkx(record: Record, onto: Any = None, prefix: str = "") -> Any:
     return network
 
 
-def write_graphml(record: Record, path: str | Path, force: bool = False) -> None:
+def write_graphml(
+    record: Record, path: str | Path, force: bool = False, inputs: Iterable[Path] = ()
+) -> None:
     file = Path(path).expanduser()
+    home = file.resolve().parent
+    own = [home / name for name in RESULT_FILES] if is_result(home) else []
+    check_not_inputs([file], [*inputs, *own])
     if file.exists() and not force:
         raise InputError(f"{path} already exists. Add --force to replace it.")
     for _, column in record.nodes.select_dtypes(exclude=["number", "bool"]).items():
@@ -50,6 +57,6 @@ def write_graphml(record: Record, path: str | Path, force: bool = False) -> None
     content = io.BytesIO()
     nx.write_graphml(to_networkx(record), content, named_key_ids=True)
     try:
-        file.write_bytes(content.getbuffer())
+        replace_file(file, content.getbuffer())
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from error
