@@ -46,7 +46,7 @@ class Agreement:
         # Chance is the same features dealt to other nodes, with room for that figure's own noise.
         dealt = torch.randperm(shard.n_nodes, generator=generator)
         dealt = dealt[dealt < shard.n_local].to(shard.device)
-        shuffled = float(torch.linalg.eigvalsh(agreement_of(features[dealt])).abs().max())
+        shuffled = float(eigen(agreement_of(features[dealt]))[0].abs().max())
         noise = float(variances[0] / damped[0]) * math.sqrt(2 * step.squared_norm()) / shard.n_nodes
         chance = shuffled + 2 * noise + 1e-20
         strengths = (agreements[:width] / chance).clamp_min(0)

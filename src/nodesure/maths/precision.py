@@ -13,9 +13,9 @@ def gains_from_bfloat16(device: torch.device) -> bool:
         return torch.cuda.get_device_capability(device) >= (8, 0)
     if device.type != "cpu" or not torch.backends.mkldnn.is_available():
         return False
-    # The probe is private and absent from older releases, which then keep to float32.
-    probe = getattr(torch.cpu, "_is_avx512_bf16_supported", None)
-    return probe is not None and bool(probe())
+    # Older releases cannot say, and keep to float32.
+    can_say = hasattr(torch.cpu, "get_capabilities")
+    return can_say and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 def product_dtype(tensor: torch.Tensor) -> torch.dtype:
@@ -28,7 +28,9 @@ def product_dtype(tensor: torch.Tensor) -> torch.dtype:
 def fast_products(device: torch.device, enabled: bool = True) -> AbstractContextManager[object]:
     """Inside, dense layers multiply in (and return) bfloat16 where the device gains by it."""
     device_type = "cuda" if device.type == "cuda" else "cpu"
-    return torch.autocast(device_type, torch.bfloat16, enabled and gains_from_bfloat16(device))
+    enabled = enabled and gains_from_bfloat16(device)
+    # Inside a caller's own autocast, cached copies of the weights would outlive a training step.
+    return torch.autocast(device_type, torch.bfloat16, enabled, cache_enabled=False)
 
 
 def widened(tensor: torch.Tensor) -> torch.Tensor:

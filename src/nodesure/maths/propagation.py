@@ -75,8 +75,9 @@ class SparseMatrix:
 
 
 def _product(csr: Tensor, dense: Tensor) -> Tensor:
-    # `csr @ dense` would first fill the result with zeros and then copy it.
-    result = dense.new_empty(csr.shape[0], dense.shape[1])
+    # `csr @ dense` would copy the result. It starts as zeros because, without MKL, older
+    # releases multiply it by beta, which keeps any NaN that the memory held.
+    result = dense.new_zeros(csr.shape[0], dense.shape[1])
     with fast_products(dense.device, enabled=False):
         return torch.addmm(result, csr, dense.contiguous(), beta=0, out=result)
 

@@ -169,11 +169,14 @@ class Propagator:
         self._blocks = [to_torch_csr(block, shard.device) for block in blocks]
 
     def __matmul__(self, local: Tensor) -> Tensor:
-        product = local.new_empty(self._blocks[0].shape[0], local.shape[1])
+        product = local.new_zeros(self._blocks[0].shape[0], local.shape[1])
         return self.accumulate(product, local, keep=0, scale=1)
 
     def accumulate(self, into: Tensor, local: Tensor, keep: float, scale: float) -> Tensor:
-        """into <- keep * into + scale * (self @ local), without another n x width array."""
+        """into <- keep * into + scale * (self @ local), without another n x width array.
+
+        `into` must be finite even if `keep` is 0.
+        """
         parts = self._ranks.each_block(local, self._n_nodes)
         for index, (block, part) in enumerate(zip(self._blocks, parts, strict=True)):
             torch.addmm(into, block, part, beta=1 if index else keep, alpha=scale, out=into)

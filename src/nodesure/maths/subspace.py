@@ -11,9 +11,11 @@ FILTER_DEGREES = (3, 6, 8, 8)
 
 def eigen(symmetric: Tensor) -> tuple[Tensor, Tensor]:
     """Eigenvalues, falling, and their vectors. Each vector's largest entry is positive."""
-    values, vectors = torch.linalg.eigh(symmetric)
+    # On the processor: at these sizes a card's solver is slower, and may fail to converge.
+    values, vectors = torch.linalg.eigh(symmetric.cpu())
     values, vectors = values.flip(0), vectors.flip(1)
-    return values, vectors * vectors.gather(0, vectors.abs().argmax(dim=0, keepdim=True)).sign()
+    vectors = vectors * vectors.gather(0, vectors.abs().argmax(dim=0, keepdim=True)).sign()
+    return values.to(symmetric.device), vectors.to(symmetric.device)
 
 
 def orthonormaliser(gram: Tensor) -> Tensor:

@@ -1,9 +1,10 @@
-"""Adam on torch's fused kernel. `torch.optim` would import the compiler, which takes a second."""
+"""Adam in torch's functional form. Its class would import the compiler, which takes a second."""
 
 from collections.abc import Iterable
 
 import torch
 from torch import Tensor
+from torch.optim.adam import adam
 
 
 class Adam:
@@ -25,13 +26,14 @@ class Adam:
         for parameter, mean, square, count in states:
             if parameter.grad is None:
                 continue
-            torch._fused_adam_(
+            adam(
                 [parameter],
                 [parameter.grad],
                 [mean],
                 [square],
                 [],
-                [count.add_(1)],
+                [count],
+                fused=True,
                 lr=learning_rate,
                 beta1=0.9,
                 beta2=0.999,
