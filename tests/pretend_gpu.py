@@ -50,6 +50,11 @@ def tensors_in(tree):
 class PretendGPU(TorchFunctionMode):
     calls = 0  # that ran on the device
 
+    def __init__(self, fault=None, after=0):
+        """`fault` is raised by every call on the device but the first `after`."""
+        super().__init__()
+        self.fault, self.after = fault, after
+
     def __torch_function__(self, function, types, arguments=(), keywords=None):
         name, keywords = function.__name__, keywords or {}
         if name == "__get__":
@@ -60,6 +65,9 @@ class PretendGPU(TorchFunctionMode):
             return function(*arguments, **keywords)
         device = self._checked_device(name, arguments, keywords)
         self.calls += device == CUDA
+        if self.fault and device == CUDA and self.calls > self.after:
+            raise self.fault
+        assert device == CPU or "eig" not in name, "small eigenproblems belong on the processor"
         if name in ("to", "cpu", "tensor") and tensors_in(arguments[:1]):
             source = arguments[0]
             arguments = (source if device_of(source) == device else source.clone(), *arguments[1:])

@@ -4,23 +4,22 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from nodesure.arrays import Texts
 from nodesure.config import DEFAULT_COVERAGE, Settings
+from nodesure.errors import InputError
 from nodesure.graph import Graph
 from nodesure.io.assignments import read_assignments
+from nodesure.io.input_files import input_files
 from nodesure.io.label_copies import without_label_copies
-from nodesure.io.model_file import load_model
 from nodesure.io.read import read_graph
-from nodesure.io.result_folder import MODEL_FILE, read_record
+from nodesure.io.result_folder import read_record
 from nodesure.pipeline import checkpoints as saved_stages
 from nodesure.pipeline import model as pipeline
-from nodesure.pipeline.model import Model
+from nodesure.pipeline.loading import read_model
 from nodesure.pipeline.run import Run
-from nodesure.progress import SILENT, Progress
+from nodesure.progress import Progress
+from nodesure.record import Record
 from nodesure.result import Result
-from nodesure.training.device import resolve_device
 from nodesure.trust.classifier import class_codes
 
 
@@ -38,9 +37,10 @@ def fit(
     min_cluster_size: int | None = None,
     coverage: float = DEFAULT_COVERAGE,
     match: Result | str | Path | None = None,
+    same_nodes: bool | None = None,
     device: str = "auto",
     checkpoints: str | Path | None = None,
-    progress: Progress = SILENT,
+    progress: Progress | None = None,
     **reading: Any,
 ) -> Result:
     """An embedding, a cluster and a confidence for every node.
@@ -51,17 +51,15 @@ def fit(
     settings = Settings(
         clusters, seed, method, preset, epochs, resolution, min_cluster_size, coverage
     )
-    run = Run(seed, resolve_device(device), progress, Path(checkpoints) if checkpoints else None)
-    earlier = (
-        None
-        if match is None
-        else (match if isinstance(match, Result) else read_record(match)).nodes
-    )
-    labelled = take_labels(read_graph(graph, nodes, **reading), labels)
-    result = run_fit(*labelled, settings, run, earlier=earlier)
+    run, earlier = Run.on(device, seed, progress), take_match(match, same_nodes)
+    read, known = take_labels(read_graph(graph, nodes, **reading), labels)
     if checkpoints:
-        saved_stages.clear(Path(checkpoints))
-    return result
+        parent = Path(checkpoints).expanduser()
+        run = replace(run, checkpoints=saved_stages.folder_for(parent, read, settings, None))
+    result = run_fit(read, known, settings, run, earlier=earlier, same_nodes=same_nodes)
+    if run.checkpoints:
+        saved_stages.clear(run.checkpoints)
+    return replace(result, inputs=input_files(graph, nodes, labels))
 
 
 def audit(
@@ -71,21 +69,29 @@ def audit(
     *,
     seed: int = 0,
     device: str = "auto",
-    progress: Progress = SILENT,
+    progress: Progress | None = None,
     **reading: Any,
 ) -> Result:
     """Confidence for clusters made elsewhere, which keep their names.
 
     `clustering` is a file or table with an id column, a Series or mapping by id, or an array.
     """
-    settings, run = Settings(seed=seed), Run(seed, resolve_device(device), progress)
+    settings, run = Settings(seed=seed), Run.on(device, seed, progress)
     read, given = take_clustering(read_graph(graph, nodes, **reading), clustering)
-    return run_fit(*take_labels(read, None), settings, run, given=given)
+    result = run_fit(*take_labels(read, None), settings, run, given=given)
+    return replace(result, inputs=input_files(graph, nodes, clustering))
 
 
 def load(path: str | Path) -> Result:
     """A result that `fit`, `apply`, `audit` or `Result.save` wrote."""
-    return Result.of(read_record(path), load_model(Path(path).expanduser() / MODEL_FILE, Model))
+    record = read_record(path)
+    return Result.of(record, read_model(path, record))
+
+
+def take_match(match: Result | str | Path | None, same_nodes: bool | None) -> Record | None:
+    if match is None and same_nodes is not None:
+        raise InputError("--same-nodes and --other-nodes are about an earlier run. Add --match.")
+    return match if match is None or isinstance(match, Result) else read_record(match)
 
 
 def take_labels(graph: Graph, labels: Any) -> tuple[Graph, Texts | None]:
@@ -112,11 +118,8 @@ def run_fit(
     settings: Settings,
     run: Run,
     given: Texts | None = None,
-    earlier: pd.DataFrame | None = None,
+    earlier: Record | None = None,
+    same_nodes: bool | None = None,
 ) -> Result:
     """`fit` or `audit` on what has been read."""
-    if run.checkpoints:
-        run = replace(
-            run, checkpoints=saved_stages.folder_for(run.checkpoints, graph, settings, given)
-        )
-    return Result.of(*pipeline.fit(graph, settings, run, given, earlier, labels))
+    return Result.of(*pipeline.fit(graph, settings, run, given, earlier, labels, same_nodes))

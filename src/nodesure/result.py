@@ -10,9 +10,11 @@ import pandas as pd
 
 from nodesure.config import DEFAULT_COVERAGE, check_coverage
 from nodesure.errors import InputError
+from nodesure.io.assemble import without_columns
 from nodesure.io.assignments import read_assignments
 from nodesure.io.atomic import atomic_folder
-from nodesure.io.label_copies import without_label_copies
+from nodesure.io.input_files import input_files
+from nodesure.io.label_copies import label_copies
 from nodesure.io.model_file import save_model
 from nodesure.io.read import read_graph
 from nodesure.io.result_folder import MODEL_FILE, REPORT_FILE, write_record
@@ -20,11 +22,11 @@ from nodesure.io.wording import counted, listed
 from nodesure.pipeline import model as pipeline
 from nodesure.pipeline.model import Model
 from nodesure.pipeline.run import Run
-from nodesure.progress import SILENT, Progress
+from nodesure.progress import Progress
 from nodesure.record import SURE, Record
 from nodesure.report.page import render_for_notebook, render_page
 from nodesure.report.story import Story, similar_nodes, story_of
-from nodesure.training.device import resolve_device
+from nodesure.training.torch_state import plain_torch
 from nodesure.trust.suggestion import worth_labelling
 
 if TYPE_CHECKING:
@@ -36,12 +38,15 @@ class Result(Record):
     """`nodes` has a row per node, and `embeddings`, `memberships` and `spread` follow its order."""
 
     model: Model
+    inputs: tuple[Path, ...] = ()  # the files that it was made from, which it never overwrites
 
     @classmethod
-    def of(cls, record: Record, model: Model) -> Self:
-        return cls(
-            model=model, **{each.name: getattr(record, each.name) for each in fields(Record)}
-        )
+    def of(cls, record: Record, model: Model, inputs: tuple[Path, ...] = ()) -> Self:
+        """Columns that the model leaves out, such as addresses, are no part of a result."""
+        parts = {each.name: getattr(record, each.name) for each in fields(Record)}
+        if unused := model.unused_columns(record.graph):
+            parts["graph"] = without_columns(record.graph, unused)
+        return cls(model=model, inputs=inputs, **parts)
 
     def __repr__(self) -> str:
         sizes = (counted(len(self.nodes), "node"), counted(len(self.clusters), "cluster"))
@@ -50,15 +55,17 @@ class Result(Record):
     def _repr_html_(self) -> str:
         return render_for_notebook(self)
 
-    def save(self, path: str | Path, *, force: bool = False, progress: Progress = SILENT) -> None:
+    def save(
+        self, path: str | Path, *, force: bool = False, progress: Progress | None = None
+    ) -> None:
         """Write the result folder, whole or not at all. `force` replaces an earlier result."""
-        with atomic_folder(path, force) as folder, ThreadPoolExecutor() as pool:
+        with atomic_folder(path, force, self.inputs) as folder, ThreadPoolExecutor() as pool:
             # The page is made while the arrays go to the disk.
             tables = pool.submit(write_record, self, folder)
             model = pool.submit(save_model, folder / MODEL_FILE, self.model)
             (folder / REPORT_FILE).write_bytes(render_page(self))
             n_escaped, _ = tables.result(), model.result()
-        if n_escaped:
+        if n_escaped and progress is not None:
             progress.notice(
                 f"Put an apostrophe before {counted(n_escaped, 'cell')} that a spreadsheet would "
                 "run as a formula. nodes.parquet has the exact text."
@@ -69,14 +76,19 @@ class Result(Record):
         graph: Any,
         nodes: Any = None,
         *,
+        same_nodes: bool | None = None,
         device: str = "auto",
-        progress: Progress = SILENT,
+        progress: Progress | None = None,
         **reading: Any,
     ) -> "Result":
-        """This model on a changed or grown graph, with the same space and cluster numbers."""
-        run = Run(self.model.settings.seed, resolve_device(device), progress)
-        record = pipeline.apply(self.model, read_graph(graph, nodes, **reading), run)
-        return Result.of(record, self.model)
+        """This model on a changed or grown graph, with the same space and cluster numbers.
+
+        An id that the model knows is the same node only if its features or edges bear that out.
+        `same_nodes` says so outright, for all ids: True that they are, False that they are not.
+        """
+        run = Run.on(device, self.model.settings.seed, progress)
+        record = pipeline.apply(self.model, read_graph(graph, nodes, **reading), run, same_nodes)
+        return Result.of(record, self.model, input_files(graph, nodes))
 
     def classify(self, labels: Any, *, coverage: float = DEFAULT_COVERAGE) -> "Result":
         """A new result with classes predicted from labels for some nodes. Nothing is trained again.
@@ -86,16 +98,16 @@ class Result(Record):
         check_coverage(coverage)
         found = read_assignments(labels, self.graph, are_labels=True)
         values = found.values
-        used = set(self.model.columns.columns) if self.model.columns else set()
-        if copies := sorted(used - set(without_label_copies(self.graph, values).columns)):
+        if copies := sorted(label_copies(self.graph, values)):
             raise InputError(
                 f"The model was fitted on {listed(copies)}, which repeats these labels and would "
                 "pass for skill. Fit again with the labels, or with that column ignored."
             )
         run = Run(self.model.settings.seed)
         record, model = pipeline.classify(self, self.model, values, coverage, run, found.notes)
-        return Result.of(record, model)
+        return Result.of(record, model, self.inputs + input_files(labels))
 
+    @plain_torch()
     def suggest(self, count: int = 20) -> pd.DataFrame:
         """The rows of `nodes` that are most worth labelling next, best first."""
         if count < 1:
@@ -149,4 +161,4 @@ class Result(Record):
         """Write the graph with the columns of `nodes`, for Gephi or Cytoscape."""
         from nodesure.io.export import write_graphml
 
-        write_graphml(self, path, force)
+        write_graphml(self, path, force, self.inputs)

@@ -1,3 +1,4 @@
+import io
 import json
 import subprocess
 import sys
@@ -121,3 +122,48 @@ def test_light_commands_import_neither_torch_nor_scikit_learn(run, line):
     imports = subprocess.run(command, check=True, capture_output=True, text=True).stderr
     names = {each.rpartition("|")[2].strip() for each in imports.splitlines()}
     assert "typer" in names and not names & {"torch", "sklearn"}
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "fit edges.csv --nodes run/nodes.csv --out run",
+        "fit edges.csv --labels run/../run/nodes.parquet --out run",
+        "fit run --out run",
+        "audit edges.csv run/nodes.csv --out run",
+        "apply run edges.csv --nodes nodes.csv --nodes run/nodes.csv --out run",
+        "classify run run/clusters.csv --out run",
+        "export run --out run/graph.npz",
+    ],
+)
+def test_no_command_overwrites_its_input(run, tmp_path, line):
+    run(FIT)
+    (tmp_path / "run/clusters.csv").write_bytes((tmp_path / "labels.csv").read_bytes())
+    before = {file: file.read_bytes() for file in (tmp_path / "run").iterdir()}
+    status, _, err = run(f"{line} --force")
+    assert status == 2 and "is an input" in err
+    assert {file: file.read_bytes() for file in (tmp_path / "run").iterdir()} == before
+
+
+def test_a_result_can_be_updated_in_place(run):
+    run(FIT)
+    assert run("classify run labels.csv --out run --force")[0] == 0
+    assert run("apply run edges.csv --nodes nodes.csv --other-nodes --out run --force")[0] == 0
+    assert pd.read_parquet("run/nodes.parquet")["new"].all()
+
+
+def test_names_that_the_streams_cannot_encode_are_escaped(run, tmp_path, monkeypatch):
+    for name in ("edges.csv", "nodes.csv"):
+        text = (tmp_path / name).read_text().replace("n3,", "Łódź,").replace("n3\n", "Łódź\n")
+        (tmp_path / name).write_text(text.replace("x0", "Łódź"), encoding="utf-8")
+    for line in (
+        f"{FIT}Łódź",
+        "check edges.csv --nodes nodes.csv",
+        "explain runŁódź Łódź",
+        "export runŁódź --out Łódź.graphml",
+    ):
+        stream = io.TextIOWrapper(io.BytesIO(), "cp1252", write_through=True)
+        monkeypatch.setattr(sys, "stdout", stream)
+        monkeypatch.setattr(sys, "stderr", stream)
+        assert run(line)[0] == 0
+        assert "\\u0141ód\\u017a" in stream.buffer.getvalue().decode("cp1252")

@@ -1,4 +1,7 @@
+import errno
+import os
 from dataclasses import replace
+from pathlib import Path
 
 import networkx as nx
 import pytest
@@ -43,3 +46,24 @@ def test_refusals(tmp_path):
     with pytest.raises(InputError, match="control character"):
         replace(result, nodes=result.nodes.assign(given_label="a\x01")).to_graphml(tmp_path / "out")
     assert not any(tmp_path.iterdir())
+
+
+def test_a_failed_write_leaves_the_earlier_file(tmp_path, monkeypatch):
+    def half_written(path, content):
+        with path.open("wb") as file:
+            file.write(content[:100])
+        raise OSError(errno.ENOSPC, "No space left")
+
+    (file := tmp_path / "out.graphml").write_text("good")
+    monkeypatch.setattr(Path, "write_bytes", half_written)
+    with pytest.raises(InputError, match="No space"):
+        plain_result().to_graphml(file, force=True)
+    assert (list(tmp_path.iterdir()), file.read_text()) == ([file], "good")
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no modes")
+def test_force_keeps_a_files_mode_and_links_to_it(tmp_path):
+    (file := tmp_path / "out.graphml").touch(0o600)
+    (link := tmp_path / "link").symlink_to(file)
+    plain_result().to_graphml(link, force=True)
+    assert link.is_symlink() and file.stat().st_size and file.stat().st_mode & 0o777 == 0o600

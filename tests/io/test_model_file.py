@@ -104,5 +104,5 @@ def test_an_earlier_version_passes_through_each_later_step(tmp_path, monkeypatch
         patch.setattr(model_file, "FORMAT_VERSION", 1)
         save_model(tmp_path / "old", SMALL)
     monkeypatch.setattr(migrations, "FORMAT_VERSION", 3)
-    monkeypatch.setattr(migrations, "STEPS", {version: {"Linear": doubled} for version in range(3)})
+    monkeypatch.setattr(migrations, "STEPS", dict.fromkeys(range(3), ({"Linear": doubled},)))
     assert load_model(tmp_path / "old", Model).parts[0].weights.tolist() == [4, 4, 4]

@@ -18,15 +18,28 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*CUDA is not available")
 
 
 @pytest.fixture
-def cuda(monkeypatch):
-    """The context in which `device="cuda"` works."""
-    if torch.cuda.is_available():
-        yield nullcontext()
-        return
+def pretended(monkeypatch):
     monkeypatch.setattr(torch, "Generator", pretend_gpu.Generator)
     monkeypatch.setattr(torch.cuda, "get_device_capability", lambda device: (7, 0))
     monkeypatch.setattr(infonce, "ACCELERATOR_TILES", infonce.CPU_TILES)  # as backward sees them
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+
+
+@pytest.fixture
+def only_card(pretended, monkeypatch):
+    """What `device="auto"` finds."""
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda: False)
+    monkeypatch.setattr(torch.cuda, "current_device", lambda: 0)
+
+
+@pytest.fixture
+def cuda(request):
+    """The context in which `device="cuda"` works."""
+    if torch.cuda.is_available():
+        yield nullcontext()
+        return
+    request.getfixturevalue("pretended")
     yield (device := pretend_gpu.PretendGPU())
     assert device.calls > 100
 
@@ -103,3 +116,45 @@ def test_communities_place_new_nodes(cuda, monkeypatch):
 def test_the_pretended_device_refuses_what_a_real_one_does(mistake):
     with pretend_gpu.PretendGPU(), pytest.raises(AssertionError):
         mistake(torch.ones(3, device="cuda"))
+
+
+class Notices(nodesure.Progress):
+    def __init__(self):
+        self.heard = []
+
+    def notice(self, message):
+        self.heard.append(message)
+
+
+FAULTS = {
+    "no kernels": (RuntimeError("CUDA error: no kernel image is available for execution"), 0),
+    "full at the start": (torch.cuda.OutOfMemoryError("CUDA out of memory. Tried to"), 0),
+    "full in training": (torch.cuda.OutOfMemoryError("CUDA out of memory. Tried to"), 1500),
+    "full in a library": (RuntimeError("CUSPARSE_STATUS_ALLOC_FAILED"), 50),
+}
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_auto_falls_back_to_the_processor_and_cuda_says_why_not(only_card, fault):
+    graph, options = GRAPHS["numbers"](), {"clusters": 3, "epochs": 3}
+    with pretend_gpu.PretendGPU(*FAULTS[fault]):
+        found = nodesure.fit(graph, progress=(notices := Notices()), **options)
+        applied = found.apply(graph)
+    assert found.nodes.equals(nodesure.fit(graph, device="cpu", **options).nodes)
+    assert found.summary["settings"]["device"] == applied.summary["settings"]["device"] == "cpu"
+    assert len(notices.heard) == 1 and "processor" in notices.heard[0]
+    with (
+        pretend_gpu.PretendGPU(*FAULTS[fault]),
+        pytest.raises(nodesure.NodesureError, match="--device cpu"),
+    ):
+        nodesure.fit(graph, device="cuda", **options)
+
+
+def test_a_card_that_is_too_small_is_not_tried(only_card, monkeypatch):
+    monkeypatch.setattr("nodesure.pipeline.memory.WORTH_SAYING", 0)
+    monkeypatch.setattr(torch.cuda, "mem_get_info", lambda index: [(1000, 2000)][index])
+    with pretend_gpu.PretendGPU() as card:
+        found = nodesure.fit(GRAPHS["numbers"](), epochs=1)
+        with pytest.raises(nodesure.InputError, match="--device cpu"):
+            nodesure.fit(GRAPHS["numbers"](), device="cuda")
+    assert found.summary["settings"]["device"] == "cpu" and card.calls < 10

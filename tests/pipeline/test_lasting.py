@@ -1,5 +1,6 @@
 """A model on a grown graph, and after an interruption."""
 
+import os
 from dataclasses import replace
 
 import numpy as np
@@ -45,7 +46,7 @@ def test_apply_names_what_is_missing():
 
 def test_another_graph_under_the_same_ids_is_noticed():
     result = nodesure.fit(planted_graph(signal=None)[0], clusters=3, epochs=2)
-    other = result.apply(planted_graph(inside=0, signal=None, seed=1)[0])
+    other = result.apply(planted_graph(inside=0, signal=None, seed=1)[0], same_nodes=True)
     assert not result.summary["warnings"]
     assert any("fit again" in warning for warning in other.summary["warnings"])
 
@@ -98,7 +99,10 @@ def test_an_interrupted_fit_resumes_to_the_same_result(tmp_path, monkeypatch):
         "Training",
         "Mixture",
     ]
-    assert not folder.exists()
+    (other_seeds,) = folder.iterdir()
+    assert os.name == "nt" or other_seeds.stat().st_mode & 0o077 == 0
+    nodesure.fit(graph, seed=1, progress=(heard := Interrupted()), **options)
+    assert len(heard.notices) == 4 and not folder.exists()
     np.testing.assert_array_equal(
         resumed.embeddings, nodesure.fit(graph, clusters=3, epochs=5).embeddings
     )

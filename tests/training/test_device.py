@@ -3,12 +3,14 @@ import torch
 
 from nodesure.errors import InputError
 from nodesure.training.device import resolve_device
+from tests.pretend_gpu import PretendGPU
 
 
 def test_auto_takes_cuda_only_where_present(monkeypatch):
     for present, expected in [(True, "cuda"), (False, "cpu")]:
         monkeypatch.setattr(torch.cuda, "is_available", lambda present=present: present)
-        assert resolve_device("auto").type == expected
+        with PretendGPU():
+            assert resolve_device("auto").type == expected
 
 
 def test_the_cpu_is_always_there():

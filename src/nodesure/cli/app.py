@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import os
 import sys
 from typing import Annotated
@@ -49,6 +50,10 @@ def main() -> None:
     # The collector would spend a fifth of a small job on imported modules, and again at exit.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
+    # A name that a stream's encoding lacks is printed as an escape.
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="nodesure")
     except (NodesureError, MemoryError) as error:

@@ -1,7 +1,5 @@
 """`nodesure fit`, `apply` and `audit`."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -15,14 +13,24 @@ from nodesure.cli.options import CoverageOption, FolderArgument, ForceOption, Ou
 from nodesure.cli.reading import GraphArgument, ReadingOptions, with_reading_options
 from nodesure.config import DEFAULT_COVERAGE, METHODS, Settings
 from nodesure.io.atomic import check_output
+from nodesure.io.input_files import input_files
 
 if TYPE_CHECKING:
     from nodesure.arrays import Texts
     from nodesure.graph import Graph
-    from nodesure.pipeline.run import Run
+    from nodesure.record import Record
 
 SeedOption = Annotated[int, typer.Option(help="The same seed gives the same result.")]
 DeviceOption = Annotated[str, typer.Option(metavar="NAME", help="auto, cpu, cuda or cuda:N.")]
+SameNodesOption = Annotated[
+    bool | None,
+    typer.Option(
+        "--same-nodes/--other-nodes",
+        help="Whether an id that the earlier run has is the same node. Left out, its features "
+        "and edges decide.",
+        show_default=False,
+    ),
+]
 
 
 @with_reading_options
@@ -47,6 +55,7 @@ def fit(
     match: Annotated[
         Path | None, typer.Option(metavar="OLD_DIR", help="Keep an earlier run's cluster numbers.")
     ] = None,
+    same_nodes: SameNodesOption = None,
     method: Annotated[str, typer.Option(metavar="NAME", help=f"{', '.join(METHODS)}.")] = "auto",
     preset: Annotated[
         str | None,
@@ -62,11 +71,12 @@ def fit(
         clusters, seed, method, preset, epochs, resolution, min_cluster_size, coverage
     )
     join_ranks(device)
-    check_output(out, force)
+    check_output(out, force, input_files(graph, reading.nodes, labels))
     read = reading.read(graph)
-    from nodesure.api import take_labels
+    from nodesure.api import take_labels, take_match
 
-    _fit(*take_labels(read, labels), settings, out, force, device, match=match)
+    earlier = take_match(match, same_nodes)
+    _fit(*take_labels(read, labels), settings, out, force, device, None, earlier, same_nodes)
 
 
 @with_reading_options
@@ -84,7 +94,7 @@ def audit(
     """Say how far to trust each node of clusters that were made elsewhere."""
     settings = Settings(seed=seed)
     join_ranks(device)
-    check_output(out, force)
+    check_output(out, force, input_files(graph, reading.nodes, clustering))
     read = reading.read(graph)
     from nodesure.api import take_clustering, take_labels
 
@@ -98,21 +108,22 @@ def apply(
     graph: GraphArgument,
     out: OutOption,
     reading: ReadingOptions,
+    same_nodes: SameNodesOption = None,
     device: DeviceOption = "auto",
     force: ForceOption = False,
 ) -> None:
     """Use a fitted model on a changed or grown graph. Clusters keep their numbers."""
     join_ranks(device)
-    check_output(out, force)
-    from nodesure.io.model_file import load_model
-    from nodesure.io.result_folder import MODEL_FILE
+    check_output(out, force, input_files(graph, reading.nodes))
     from nodesure.pipeline import model as pipeline
+    from nodesure.pipeline.loading import read_model
     from nodesure.result import Result
 
-    model = load_model(folder.expanduser() / MODEL_FILE, pipeline.Model)
+    model = read_model(folder)
     read = reading.read(graph)
-    with _running(model.settings, device, None) as run:
-        record = pipeline.apply(model, read, run)
+    with progress_display() as progress:
+        run = own_run(device, model.settings.seed, progress)
+        record = pipeline.apply(model, read, run, same_nodes)
     save_and_close(Result.of(record, model), out, force)
 
 
@@ -124,22 +135,16 @@ def _fit(
     force: bool,
     device: str,
     given: "Texts | None" = None,
-    match: Path | None = None,
+    earlier: "Record | None" = None,
+    same_nodes: bool | None = None,
 ) -> None:
     from nodesure.api import run_fit
-    from nodesure.io.result_folder import read_record
     from nodesure.pipeline import checkpoints
 
-    earlier = read_record(match).nodes if match else None
     partial = Path(f"{out.expanduser().resolve()}.partial")
-    with _running(settings, device, partial) as run:
-        result = run_fit(graph, labels, settings, run, given, earlier)
-    save_and_close(result, out, force)
-    checkpoints.clear(partial)
-
-
-@contextmanager
-def _running(settings: Settings, device_name: str, partial: Path | None) -> Iterator["Run"]:
+    stages = checkpoints.folder_for(partial, graph, settings, given)
     with progress_display() as progress:
-        run = own_run(device_name)
-        yield replace(run, seed=settings.seed, progress=progress, checkpoints=partial)
+        run = replace(own_run(device, settings.seed, progress), checkpoints=stages)
+        result = run_fit(graph, labels, settings, run, given, earlier, same_nodes)
+    save_and_close(result, out, force)
+    checkpoints.clear(stages)

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 
 import typer
 
+from nodesure.progress import SILENT, Progress
+
 if TYPE_CHECKING:
     from nodesure.pipeline.run import Run
 
@@ -35,16 +37,17 @@ def join_ranks(device_name: str) -> None:
         raise typer.Exit
 
 
-def own_run(device_name: str) -> "Run":
+def own_run(device_name: str, seed: int = 0, progress: Progress = SILENT) -> "Run":
     """This process's device and rank."""
     from nodesure.maths.ranks import Ranks
     from nodesure.pipeline.run import Run
     from nodesure.training.device import resolve_device
 
-    device, ranks = resolve_device(device_name), Ranks(*_rank_and_size())
-    if device.type == "cuda" and ranks.size > 1:
-        device = resolve_device(f"cuda:{os.environ.get('LOCAL_RANK', 0)}")
-    return Run(device=device, ranks=ranks)
+    ranks = Ranks(*_rank_and_size())
+    if ranks.size == 1:
+        return Run.on(device_name, seed, progress)
+    device = resolve_device(device_name, index=int(os.environ.get("LOCAL_RANK", 0)))
+    return Run(seed, device, progress, ranks=ranks)
 
 
 def _rank_and_size() -> tuple[int, int]:

@@ -1,5 +1,6 @@
 """The `reproduce` command."""
 
+from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -44,6 +45,7 @@ def reproduce(
     """Run a paper's experiments, and put its figures beside ours. Run it again to resume."""
     from nodesure.reproduce import papers
     from nodesure.reproduce.runs import Request
+    from nodesure.training.device import resolve_device, with_fallback
 
     changes = {"epochs": epochs, "samples": samples, "batch_size": batch_size}
     request = Request(
@@ -52,10 +54,16 @@ def reproduce(
         parts=tuple(part or ()),
         runs=runs,
         changes={name: value for name, value in changes.items() if value is not None},
-        device=device,
     )
     with progress_display() as progress:
-        page = papers.reproduce(paper.value, out, request, progress, dry_run)
+        page = with_fallback(
+            lambda on: papers.reproduce(
+                paper.value, out, replace(request, device=str(on)), progress, dry_run
+            ),
+            resolve_device(device, progress),
+            device == "auto",
+            progress,
+        )
     if page:
         typer.echo(page.read_text(encoding="utf-8"))
         typer.echo(f"Wrote {page}, with each run's figures and the plots beside it.", err=True)

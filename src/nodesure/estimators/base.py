@@ -64,9 +64,12 @@ class GraphEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
     def fit_transform(self, X: Any, y: Any = None, *, nodes: Any = None) -> np.ndarray:
         return np.array(self.fit(X, nodes=nodes).embedding_)
 
-    def transform(self, X: Any, *, nodes: Any = None) -> np.ndarray:
-        """Embeddings in the fitted space, for a changed or grown graph, or for other rows."""
-        return self._answers(X, nodes, lambda result, rows: result.embeddings[rows])
+    def transform(self, X: Any, *, nodes: Any = None, same_nodes: bool | None = None) -> np.ndarray:
+        """Embeddings in the fitted space, for a changed or grown graph, or for other rows.
+
+        For a graph, `same_nodes` is that of `Result.apply`.
+        """
+        return self._answers(X, nodes, same_nodes, lambda result, rows: result.embeddings[rows])
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -78,13 +81,18 @@ class GraphEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         return {}
 
     def _answers(
-        self, X: Any, nodes: Any, read: Callable[[Result, np.ndarray], np.ndarray]
+        self,
+        X: Any,
+        nodes: Any,
+        same_nodes: bool | None,
+        read: Callable[[Result, np.ndarray], np.ndarray],
     ) -> np.ndarray:
         """What `read` takes from a result's rows, for each node of `X`."""
         check_is_fitted(self, "result_")
         if self._points is None:
             graph = read_graph(X, nodes)
-            return read(self.result_.apply(graph, device=self.device), _own_order(graph))
+            applied = self.result_.apply(graph, same_nodes=same_nodes, device=self.device)
+            return read(applied, _own_order(graph))
         # Rows that were fitted keep their answers. The others join them in one neighbour graph.
         points = self._checked(X, nodes, reset=False)
         rows = first_equal_rows(self._points, points)
@@ -92,7 +100,8 @@ class GraphEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         if len(unseen):
             grown = self._linked(stacked(self._points, points[unseen]))
             added = np.arange(grown.n_nodes - len(unseen), grown.n_nodes)
-            answers[unseen] = read(self.result_.apply(grown, device=self.device), added)
+            applied = self.result_.apply(grown, same_nodes=True, device=self.device)
+            answers[unseen] = read(applied, added)
         return answers
 
     def _checked(self, X: Any, nodes: Any, reset: bool) -> Any:

@@ -75,13 +75,15 @@ class VGECLE(ClusterMixin, GraphEstimator):  # type: ignore[misc]
         self.n_clusters_ = len(self.result_.clusters)
         return self
 
-    def predict(self, X: Any, *, nodes: Any = None) -> np.ndarray:
+    def predict(self, X: Any, *, nodes: Any = None, same_nodes: bool | None = None) -> np.ndarray:
         """Clusters with the fitted numbers, for a changed or grown graph, or for other rows."""
-        return self._answers(X, nodes, _clusters)
+        return self._answers(X, nodes, same_nodes, _clusters)
 
-    def predict_proba(self, X: Any, *, nodes: Any = None) -> np.ndarray:
+    def predict_proba(
+        self, X: Any, *, nodes: Any = None, same_nodes: bool | None = None
+    ) -> np.ndarray:
         """A column per cluster. Each row's likeliest few share its probability; the rest get 0."""
-        return self._answers(X, nodes, _probabilities)
+        return self._answers(X, nodes, same_nodes, _probabilities)
 
     def _clustering_options(self) -> dict[str, Any]:
         return {

@@ -53,6 +53,9 @@ class ColumnEncoder:
         names = self.blocks.names
         return tuple(names[column] for column in self.order)
 
+    def finds_columns_in(self, graph: Graph) -> bool:
+        return not set(self.columns).isdisjoint(graph.columns)
+
     def transform(self, graph: Graph) -> EncodedColumns:
         """Absent columns and unseen categories count as blanks; extra columns are left out."""
         return self._in_order(self.blocks.transform(graph), graph)

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from nodesure.arrays import Floats, Texts
+from nodesure.arrays import Floats, Integers
 from nodesure.config import MOST_CLUSTERS, Recipe, Settings
 from nodesure.features import communities
 from nodesure.features.agreement import MANY_COLUMNS, Agreement
@@ -126,10 +126,7 @@ class Inputs:
             return cls(survey, "eigenvectors", None, spectrum.vectors, focus, reach)
         codes = communities.community_codes(graph.adjacency, settings.resolution, generator)
         codes[~torch.from_numpy(spectrum.counted)] = 0
-        structure, focus = (
-            KnownRows(graph.ids, codes.half().numpy()),
-            np.ones(codes.shape[1], np.float32),
-        )
+        structure, focus = KnownRows(codes.half().numpy()), np.ones(codes.shape[1], np.float32)
         return cls(survey, "communities", None, structure, focus, communities.REACH)
 
     def _beside(self, agreement: Agreement, recipe: Recipe) -> Self:
@@ -149,12 +146,12 @@ class Inputs:
         """How many of the signal's columns the encoder reads."""
         return communities.ENCODED_WIDTH if self.source == "communities" else recipe.signal_width
 
-    def transform(self, ids: Texts, shard: Shard, features: Tensor | None) -> Signal:
+    def transform(self, known: Integers, shard: Shard, features: Tensor | None) -> Signal:
         parts = []
         if self.directions is not None and features is not None:
             parts.append(unit_rows(features @ as_tensor(self.directions, features), in_place=True))
         if self.structure:
-            parts.append(self.structure.transform(ids, shard))
+            parts.append(self.structure.transform(known, shard))
         rows = parts[0] if len(parts) == 1 else unit_rows(torch.cat(parts, dim=1))
         return Signal(rows, as_tensor(self.focus, rows))
 

@@ -1,14 +1,13 @@
-"""Inputs that belong to particular nodes, carried over to a changed graph by id."""
+"""Inputs that belong to particular nodes, carried over to a changed graph."""
 
 from dataclasses import dataclass
 
 import numpy as np
 import numpy.typing as npt
-import pandas as pd
 import torch
 from torch import Tensor
 
-from nodesure.arrays import Texts
+from nodesure.arrays import Integers
 from nodesure.maths.rows import is_filled, unit_rows
 from nodesure.maths.shard import Shard
 
@@ -19,15 +18,10 @@ MOST_HOPS = 8  # how far a new node may be from a known one
 class KnownRows:
     """Known nodes keep their rows; a node without one takes the mean of its neighbours'."""
 
-    ids: Texts
     rows: npt.NDArray[np.float16]  # of length 1, or 0 in components too small to count
 
-    def transform(self, ids: Texts, shard: Shard) -> Tensor:
-        """The rows for `ids`, which are the shard's."""
-        if np.array_equal(ids, self.ids[shard.span]):
-            known = np.arange(shard.span.start, shard.span.stop)
-        else:
-            known = pd.Index(self.ids).get_indexer(pd.Index(ids))
+    def transform(self, known: Integers, shard: Shard) -> Tensor:
+        """`known` has, for each of the shard's nodes, its row here or -1."""
         rows = torch.from_numpy(self.rows[known]).to(shard.device).float()
         rows[torch.from_numpy(known < 0)] = 0
         empty = (~is_filled(rows) & (shard.degrees > 0)).nonzero()[:, 0]

@@ -58,7 +58,7 @@ class Spectrum:
         if n_clusters is None and is_cut_short and coverage >= LEAST_COVERAGE:
             values, vectors = _decomposed(shard, counted, MOST_WIDTH, generator)
         persistence = shard.ranks.total((vectors * (shard.scaled(0) @ vectors)).sum(dim=0))
-        rows = KnownRows(graph.ids, as_array(shard.collected(unit_rows(vectors).half())))
+        rows = KnownRows(as_array(shard.collected(unit_rows(vectors).half())))
         return cls(rows, as_array(values), as_array(persistence), chance, coverage, counted)
 
     @property

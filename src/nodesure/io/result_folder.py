@@ -1,7 +1,8 @@
 """A record as files, and back."""
 
+import hashlib
 import json
-import zipfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +19,8 @@ from nodesure.record import Record
 
 MODEL_FILE = "model.safetensors"
 REPORT_FILE = "report.html"
+# The files that are read back. The model has a checksum of its own, and the rest are for people.
+_CHECKED = ("nodes.parquet", "embeddings.npy", "spread.npy", "memberships.npz", "graph.npz")
 
 
 def write_record(record: Record, folder: Path) -> int:
@@ -31,6 +34,7 @@ def write_record(record: Record, folder: Path) -> int:
     save_graph(record.graph, folder / "graph.npz")
     # The CSV is for people, and loses types; this copy is the one that is read back.
     summary = record.summary | {"cluster_table": record.clusters.to_dict(orient="list")}
+    summary["sha256"] = _checksums(folder)
     text = json.dumps(summary, indent=2, ensure_ascii=False, allow_nan=False)
     (folder / "summary.json").write_text(text + "\n", encoding="utf-8")
     return n_escaped
@@ -42,6 +46,10 @@ def read_record(path: str | Path) -> Record:
         raise InputError(f"{path} is not a nodesure result. Give the folder that `fit` wrote.")
     try:
         summary = json.loads((folder / "summary.json").read_bytes())
+        if written := summary.pop("sha256", None):  # format 1 has none
+            for name, checksum in _checksums(folder).items():
+                if checksum != written[name]:
+                    raise ValueError(f"{name} has changed since it was written")
         record = Record(
             graph=saved_graph(load_arrays(open_file(folder / "graph.npz"))),
             nodes=pd.read_parquet(folder / "nodes.parquet"),
@@ -51,13 +59,35 @@ def read_record(path: str | Path) -> Record:
             spread=np.load(folder / "spread.npy"),
             summary=summary,
         )
-        lengths = {len(record.embeddings), len(record.spread), record.memberships.shape[0]}
-        if lengths != {len(record.nodes)} or not np.array_equal(
-            record.nodes["id"], record.graph.ids
-        ):
-            raise ValueError("its files describe different nodes")
-    except (OSError, ValueError, LookupError, EOFError, zipfile.BadZipFile) as error:
+        _check_whole(record)
+    except MemoryError:
+        raise
+    except Exception as error:  # parsers raise errors of any type on bad bytes
         raise InputError(
             f"{path} is damaged ({error}). Restore it from a copy, or fit again."
         ) from error
     return record
+
+
+def _checksums(folder: Path) -> dict[str, str]:
+    def checksum(name: str) -> str:
+        with (folder / name).open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+
+    with ThreadPoolExecutor() as pool:
+        return dict(zip(_CHECKED, pool.map(checksum, _CHECKED), strict=True))
+
+
+def _check_whole(record: Record) -> None:
+    lengths = {len(record.embeddings), len(record.spread), record.memberships.shape[0]}
+    if lengths != {len(record.nodes)} or not np.array_equal(record.nodes["id"], record.graph.ids):
+        raise ValueError("its files describe different nodes")
+    numbers = {
+        "embeddings.npy": record.embeddings,
+        "spread.npy": record.spread,
+        "memberships.npz": record.memberships.data,
+        "nodes.parquet": record.nodes["confidence"].to_numpy(),
+    }
+    for name, values in numbers.items():
+        if not np.isfinite([values.min(initial=0), values.max(initial=0)]).all():
+            raise ValueError(f"{name} holds numbers that are not finite")

@@ -32,9 +32,8 @@ def folder_for(parent: Path, graph: Graph, settings: Settings, given: Texts | No
     return parent / f"{PREFIX}{digest.hexdigest()[:16]}"
 
 
-def clear(parent: Path) -> None:
-    """Remove the checkpoints, and the folder too unless it holds anything else."""
-    for folder in parent.glob(f"{PREFIX}*"):
-        shutil.rmtree(folder, ignore_errors=True)
+def clear(folder: Path) -> None:
+    """Remove one fit's checkpoints, and the parent too unless it holds anything else."""
+    shutil.rmtree(folder, ignore_errors=True)
     with suppress(OSError):
-        parent.rmdir()
+        folder.parent.rmdir()

@@ -103,7 +103,7 @@ def _unshared(inputs: Inputs, shard: Shard, features: Tensor | None) -> Floats |
 
 def _signals(inputs: Inputs, job: Job, features: Tensor | None) -> tuple[Signal, Tensor]:
     with job.run.timed(SMOOTHING):
-        signal = inputs.transform(job.ids, job.shard, features)
+        signal = inputs.transform(job.known, job.shard, features)
         smooth = smoothed(job.shard.convolution, signal.rows, inputs.reach)
         return signal, unit_rows(smooth, in_place=True)
 

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from torch import Tensor
 
-from nodesure.arrays import Texts
+from nodesure.arrays import Integers, Texts
 from nodesure.config import Settings
 from nodesure.features.columns import EncodedColumns
 from nodesure.graph import Graph
@@ -22,6 +22,7 @@ class Job(NamedTuple):
     columns: EncodedColumns | None
     shard: Shard
     ids: Texts  # of this rank's nodes
+    known: Integers  # for each of them, its row among the nodes of the fit, or -1
     settings: Settings
     run: Run
     given: Tensor | None = None  # all nodes' clusters from elsewhere, -1 where there is none

@@ -46,17 +46,22 @@ def check_memory(needed: int, run: Run) -> None:
     """Say what a large run needs, and refuse one that cannot fit."""
     if needed < WORTH_SAYING:
         return
-    if run.device.type == "cuda":
-        free, remedy = torch.cuda.mem_get_info(run.device)[0], "Use --device cpu"
+    on_card = run.device.type == "cuda"
+    if on_card:
+        index = torch.cuda.current_device() if run.device.index is None else run.device.index
+        free, remedy = torch.cuda.mem_get_info(index)[0], "Use --device cpu"
     else:
         free, remedy = (
             psutil.virtual_memory().available + psutil.swap_memory().free,
             "Close other programs",
         )
     if needed > free:
+        lack = f"needs about {needed / 1e9:.1f} GB more memory, and {free / 1e9:.1f} GB is free"
+        if on_card and run.may_fall_back:
+            raise torch.cuda.OutOfMemoryError(f"the graph {lack}")
         raise InputError(
-            f"This graph needs about {needed / 1e9:.1f} GB more memory, and {free / 1e9:.1f} GB is "
-            f"free. {remedy}, use fewer feature columns, or share the work among machines."
+            f"This graph {lack}. {remedy}, use fewer feature columns, or share the work among "
+            "machines."
         )
     run.progress.notice(
         f"This needs about {needed / 1e9:.1f} GB of memory, beyond the graph itself."

@@ -6,24 +6,26 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import torch
 
-from nodesure.arrays import Integers, Texts
+from nodesure.arrays import Integers, Mask, Texts
 from nodesure.config import Settings
 from nodesure.errors import InputError, TrainingError
 from nodesure.features.columns import ColumnEncoder, EncodedColumns, describe_columns
 from nodesure.graph import Graph
+from nodesure.io.linking import linked_without
 from nodesure.io.wording import counted
 from nodesure.maths.rows import as_array
 from nodesure.pipeline import methods, numbering, tables
 from nodesure.pipeline.job import FEATURES, Outcome
 from nodesure.pipeline.labelling import fit_classifier, with_labels
 from nodesure.pipeline.methods import Method
+from nodesure.pipeline.recognition import Fingerprints, KnownNodes, Recognition, recognise
 from nodesure.pipeline.run import Run
 from nodesure.pipeline.sharing import Task, lead
 from nodesure.pipeline.summary import summarise
 from nodesure.presets import VGECLE_METHODS
 from nodesure.record import Record
+from nodesure.training.torch_state import plain_torch
 from nodesure.trust.classifier import Classifier
 
 TABLES, LABELS = "Tables", "Labels"
@@ -38,20 +40,28 @@ class Model:
     columns: ColumnEncoder | None
     method: Method
     names: np.ndarray  # what users call each component: numbers, or an audited clustering's text
+    # A row for each of `ids`. A format-1 model file on its own has none of the three.
+    clusters: Integers | None  # components
+    given: Mask | None  # after an audit: the cluster came from the audited clustering
+    fingerprints: Fingerprints | None
     classifier: Classifier | None = None
     validation: dict[str, Any] | None = None  # how the classifier did on held-out labels
 
+    def unused_columns(self, graph: Graph) -> set[str]:
+        return set(graph.columns).difference(self.columns.columns if self.columns else ())
 
-@torch.no_grad()
+
+@plain_torch()
 def fit(
     graph: Graph,
     settings: Settings,
     run: Run,
     given: Texts | None = None,
-    earlier: pd.DataFrame | None = None,
+    earlier: Record | None = None,
     labels: Texts | None = None,
+    same_nodes: bool | None = None,
 ) -> tuple[Record, Model]:
-    """`given` is a clustering to audit, and `earlier` the nodes of a run whose numbers to keep."""
+    """`given` is a clustering to audit, and `earlier` a run whose numbers to keep."""
     names = codes = None
     if given is not None:
         codes, names = _numbered(given)
@@ -62,8 +72,8 @@ def fit(
     described = {} if is_edges_alone else describe_columns(graph, encoder)
     run.progress.read(graph, described)
     _check(graph, columns, settings, run)
-    before = None if earlier is None else numbering.earlier_clusters(graph.ids, earlier)
-    method, findings = lead(Task(settings, given=codes), graph, columns, run)
+    before = earlier and numbering.earlier_clusters(earlier, graph, encoder, columns, same_nodes)
+    method, findings, run = lead(Task(settings, given=codes), graph, columns, run)
 
     clusters, count = as_array(findings.assignment.clusters), method.clustering.n_clusters
     extra: dict[str, Any] = {"command": "fit" if given is None else "audit"}
@@ -71,14 +81,15 @@ def fit(
         names, extra["match"] = numbering.matching(clusters, count, *before)
     elif names is None:
         names = numbering.by_size(clusters, count)
-    model = Model(settings, graph.ids, encoder, method, names)
+    is_given, fingerprints = None if codes is None else codes >= 0, Fingerprints.of(graph, columns)
+    model = Model(settings, graph.ids, encoder, method, names, clusters, is_given, fingerprints)
     record = _record(model, Outcome(graph, columns, described, findings), run, extra)
     if labels is None:
         return record, model
     return classify(record, model, labels, settings.coverage, run)
 
 
-@torch.no_grad()
+@plain_torch()
 def classify(
     record: Record,
     model: Model,
@@ -97,30 +108,75 @@ def classify(
     return record, replace(model, classifier=classifier, validation=validation)
 
 
-@torch.no_grad()
-def apply(model: Model, graph: Graph, run: Run) -> Record:
+@plain_torch()
+def apply(model: Model, graph: Graph, run: Run, same_nodes: bool | None = None) -> Record:
+    """`same_nodes` says outright whether an id that the model knows is the node that it knows."""
     described = describe_columns(graph, model.columns) if model.columns else {}
     run.progress.read(graph, described)
-    if model.columns and not set(model.columns.columns) & set(graph.columns):
-        raise InputError(
-            f"The model uses {counted(len(model.columns.columns), 'feature column')}, and this "
-            "graph has none of them. Give its node table with --nodes."
-        )
-    is_new = ~pd.Index(graph.ids).isin(model.ids)
-    if is_new.all() and methods.rests_on_ids(model.method):
-        raise InputError(
-            "This model places nodes by their edges to those that it was fitted on, and this graph "
-            "shares no id with them. Fit it anew."
-        )
-    graph = replace(graph, labels=None)
+    graph, columns = replace(graph, labels=None), None
     with run.timed(FEATURES):
-        columns = model.columns.transform(graph) if model.columns else None
-    _, findings = lead(Task(model.settings, model.method), graph, columns, run)
+        if model.columns:
+            if not model.columns.finds_columns_in(graph):
+                raise InputError(
+                    f"The model uses {counted(len(model.columns.columns), 'feature column')}, and "
+                    "this graph has none of them. Give its node table with --nodes."
+                )
+            graph = linked_without(graph, model.unused_columns(graph))
+            columns = model.columns.transform(graph)
+        known = KnownNodes(model.ids, model.clusters, model.fingerprints)
+        found = recognise(known, graph, columns, same_nodes)
+    _check_placeable(model, found)
+    task = Task(model.settings, model.method, _given_clusters(model, found.rows), found.rows)
+    _, findings, run = lead(task, graph, columns, run)
+    is_new = found.rows < 0
     extra = {"command": "apply", "new_nodes": int(is_new.sum())}
     record = _record(model, Outcome(graph, columns, described, findings), run, extra)
+    if same_nodes is None:
+        record.summary["warnings"] += _identity_warnings(found)
     if model.classifier and model.validation:
-        record = with_labels(record, model.classifier, model.validation)
+        classifier = _restricted(model.classifier, graph.ids[~is_new])
+        record = with_labels(record, classifier, model.validation)
     return replace(record, nodes=record.nodes.assign(new=is_new))
+
+
+def _check_placeable(model: Model, found: Recognition) -> None:
+    if found.n_recognised or not methods.rests_on_ids(model.method):
+        return
+    cause = "This model places nodes by their edges to those that it was fitted on"
+    if not found.n_shared_ids:
+        raise InputError(f"{cause}, and this graph shares no id with them. Fit it anew.")
+    raise InputError(
+        f"{cause}. {found.doubt} Fit it anew or, if they are the same nodes, give --same-nodes."
+    )
+
+
+def _identity_warnings(found: Recognition) -> list[str]:
+    if found.n_recognised < found.n_shared_ids:
+        return [f"{found.doubt} If they are the same nodes, give --same-nodes."]
+    if found.n_shared_ids and not found.is_checked:
+        return [
+            "This model knows its nodes by id alone, so every id that it knows was taken for the "
+            "same node. For another sample, give --other-nodes."
+        ]
+    return []
+
+
+def _given_clusters(model: Model, known: Integers) -> Integers | None:
+    """An audited clustering still holds for the nodes that it was about."""
+    if model.given is None or model.clusters is None:
+        return None
+    given = np.where((known >= 0) & model.given[known], model.clusters[known], -1)
+    return given if (given >= 0).any() else None
+
+
+def _restricted(classifier: Classifier, ids: Texts) -> Classifier:
+    """With given labels for these nodes only."""
+    kept = pd.Index(classifier.known_ids).isin(ids)
+    return replace(
+        classifier,
+        known_ids=classifier.known_ids[kept],
+        known_classes=classifier.known_classes[kept],
+    )
 
 
 def _numbered(given: Texts) -> tuple[Integers, np.ndarray]:

@@ -7,6 +7,10 @@ import pandas as pd
 
 from nodesure.arrays import Integers
 from nodesure.errors import InputError
+from nodesure.features.columns import ColumnEncoder, EncodedColumns
+from nodesure.graph import Graph
+from nodesure.pipeline.recognition import Fingerprints, KnownNodes, recognise
+from nodesure.record import Record
 
 NOTABLE_SHARE = 0.2  # of a cluster: a smaller piece of it is drift, not a split or a merge
 
@@ -18,15 +22,28 @@ def by_size(clusters: Integers, count: int) -> Integers:
     return np.argsort(np.lexsort((first_node, -np.bincount(clusters, minlength=count))))
 
 
-def earlier_clusters(ids: np.ndarray, nodes: pd.DataFrame) -> tuple[Integers, int]:
+def earlier_clusters(
+    earlier: Record,
+    graph: Graph,
+    encoder: ColumnEncoder | None,
+    columns: EncodedColumns | None,
+    same_nodes: bool | None,
+) -> tuple[Integers, int]:
     """Each node's cluster in an earlier run, or -1; and the first number that it left unused."""
-    if not pd.api.types.is_integer_dtype(nodes["cluster"]):
+    if not pd.api.types.is_integer_dtype(earlier.nodes["cluster"]):
         raise InputError("--match needs numbered clusters, and this result's have names.")
-    rows = pd.Index(nodes["id"]).get_indexer(pd.Index(ids))
-    if (rows < 0).all():
+    numbers, old = earlier.nodes["cluster"].to_numpy(dtype=np.int64), earlier.graph
+    before = encoder.transform(old) if encoder and encoder.finds_columns_in(old) else None
+    known = KnownNodes(old.ids, pd.factorize(numbers)[0], Fingerprints.of(old, before))
+    found = recognise(known, graph, columns, same_nodes)
+    if not found.n_shared_ids:
         raise InputError("--match: the earlier run shares no node id with this graph.")
-    numbers = nodes["cluster"].to_numpy(dtype=np.int64)
-    return np.where(rows >= 0, numbers[rows], -1), int(numbers.max()) + 1
+    if not found.n_recognised:
+        raise InputError(
+            f"--match: {found.doubt} Leave out --match or, if they are the same nodes, give "
+            "--same-nodes."
+        )
+    return np.where(found.rows >= 0, numbers[found.rows], -1), int(numbers.max()) + 1
 
 
 def matching(

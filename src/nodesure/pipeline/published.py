@@ -46,7 +46,8 @@ class Contrastive:
                 seed=run.seed,
                 device=run.device,
                 progress=run.progress,
-                checkpoint=run.checkpoint("epochs"),
+                # It holds a generator's state, which suits only one kind of device.
+                checkpoint=run.checkpoint(f"epochs {run.device.type}"),
             )
         output = cls._sampled(model, job, structure)
         clustering, assignment = fit_clusters(job, _nodes(output, job), settings.clusters)
@@ -88,7 +89,7 @@ class Variational:
         return cls(model, clustering), cls._by_own_posterior(output, assignment, job)
 
     def transform(self, job: Job) -> Findings:
-        output = vgecle.transform(self.model, job.graph, device=job.run.device)
+        output = vgecle.transform(self.model, job.graph, job.known, device=job.run.device)
         assignment = assign_clusters(job, _nodes(output, job), self.clustering)
         return self._by_own_posterior(output, assignment, job)
 
@@ -108,7 +109,7 @@ def _inputs(job: Job, structure: KnownRows | None) -> Matrix:
     if job.columns:
         return job.columns.matrix
     assert structure is not None
-    return as_array(structure.transform(job.ids, job.shard))
+    return as_array(structure.transform(job.known, job.shard))
 
 
 def _nodes(output: Output, job: Job) -> Nodes:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeVar
+from typing import Self, TypeVar
 
 import numpy as np
 import torch
@@ -16,6 +16,7 @@ from nodesure.io.model_file import load_model, save_model
 from nodesure.maths.propagation import CPU
 from nodesure.maths.ranks import Ranks
 from nodesure.progress import SILENT, Progress
+from nodesure.training.device import resolve_device
 
 State = TypeVar("State")
 
@@ -30,6 +31,13 @@ class Run:
     checkpoints: Path | None = None  # a folder that belongs to this graph and these settings
     ranks: Ranks = field(default_factory=Ranks)
     seconds: dict[str, float] = field(default_factory=dict)
+    may_fall_back: bool = False  # to the processor, if the device fails
+
+    @classmethod
+    def on(cls, device: str, seed: int, progress: Progress | None) -> Self:
+        """A lone process's, on the device of this name."""
+        progress = SILENT if progress is None else progress
+        return cls(seed, resolve_device(device, progress), progress, may_fall_back=device == "auto")
 
     def generator(self, stage: str) -> torch.Generator:
         """Each stage has numbers of its own, so that skipping a finished one changes nothing."""
@@ -62,7 +70,7 @@ class Run:
             started = time.perf_counter()
             state = self.ranks.from_first(fit(self.generator(stage)))
             if path and time.perf_counter() - started > WORTH_SAVING:
-                path.parent.mkdir(parents=True, exist_ok=True)
+                path.parent.mkdir(0o700, parents=True, exist_ok=True)
                 save_model(path, state)
             return state
 

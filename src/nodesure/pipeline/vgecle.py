@@ -4,11 +4,12 @@ import warnings
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 import scipy.sparse as sp
 import torch
 from torch import Tensor, nn
 
-from nodesure.arrays import Floats, Texts
+from nodesure.arrays import Floats, Integers, Texts
 from nodesure.errors import InputError, TrainingError
 from nodesure.graph import Graph
 from nodesure.maths.gaussians import kl_divergence, sample
@@ -203,14 +204,19 @@ def _has_collapsed(output: VGECLEOutput, graph: Graph) -> bool:
     return bool(is_one_cluster and output.log_probabilities.shape[1] > 1)
 
 
-def transform(model: VGECLEModel, graph: Graph, *, device: torch.device = CPU) -> VGECLEOutput:
-    """Embed and cluster each node by its edges to the nodes seen in fit, matched by id."""
-    rows = graph.rows_of(model.ids)
-    seen = np.flatnonzero(rows >= 0)
+def transform(
+    model: VGECLEModel, graph: Graph, known: Integers | None = None, *, device: torch.device = CPU
+) -> VGECLEOutput:
+    """Embed and cluster each node by its edges to the nodes seen in fit.
+
+    `known` has each node's row among those, or -1. Without it, they are matched by id.
+    """
+    columns = pd.Index(model.ids).get_indexer(pd.Index(graph.ids)) if known is None else known
+    seen = np.flatnonzero(columns >= 0)
     if not len(seen):
         raise InputError("The graph shares no node id with the one that the model was fitted on.")
     scales = np.full(len(seen), 1 / model.edge_unit, dtype=np.float32)
-    to_fitted = sp.csr_array((scales, (rows[seen], seen)), (graph.n_nodes, len(model.ids)))
+    to_fitted = sp.csr_array((scales, (seen, columns[seen])), (graph.n_nodes, len(model.ids)))
 
     encoder = RowEncoder(len(model.ids), model.settings, torch.Generator(device))
     load_arrays(encoder, model.encoder)

@@ -28,7 +28,7 @@ class Checkpoint:
         if time.monotonic() - self._saved_at < self.every_seconds:
             return
         named = {str(index): tensor.detach().contiguous() for index, tensor in enumerate(tensors)}
-        self.path.parent.mkdir(parents=True, exist_ok=True)
+        self.path.parent.mkdir(0o700, parents=True, exist_ok=True)
         unfinished = self.path.with_name(f"{self.path.name}.writing")
         save_file({**named, "generator": self.generator.get_state()}, unfinished)
         unfinished.replace(self.path)

@@ -3,18 +3,19 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from nodesure.io.migrations import format_1_labels
+from nodesure.io.migrations import format_1_labels, format_1_nodes
 from nodesure.io.migrations.saved import Saved
 
 FORMAT_VERSION = 2
 Rules = Mapping[str, Callable[[Saved], Saved]]
 # For each earlier version: by class name, what turns an instance into the next version's.
-STEPS: dict[int, Rules] = {1: format_1_labels.RULES}
+STEPS: dict[int, tuple[Rules, ...]] = {1: (format_1_labels.RULES, format_1_nodes.RULES)}
 
 
 def migrated(state: Any, version: int) -> Any:
     for earlier in range(version, FORMAT_VERSION):
-        state = _rewritten(state, STEPS[earlier])
+        for rules in STEPS[earlier]:
+            state = _rewritten(state, rules)
     return state
 
 
