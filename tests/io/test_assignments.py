@@ -38,6 +38,21 @@ def test_unknown_ids_are_counted():
     assert "2 ids" in read.notes[0] and "'y', 'z'" in read.notes[0]
 
 
+@pytest.mark.parametrize(
+    "source",
+    [
+        "id,kind\na,T cell\nb,t  CELL\nc, T cell\n",
+        {"a": "T cell ", "b": "tcell", "c": "T\xa0cell"},
+        pd.Series(["t cell", "T cell", "T cell"], [*"abc"], "category"),
+        ["T cell", "T CELL", " T cell"],
+    ],
+)
+def test_case_and_spacing_make_no_class(source, write):
+    source = write(source) if isinstance(source, str) else source
+    read = read_assignments(source, GRAPH, are_labels=True)
+    assert (read.values.tolist(), read.notes) == (["T cell"] * 3, ())
+
+
 def test_minus_one_is_a_class_beside_one():
     assert read_assignments([1, -1, 1], GRAPH).values.tolist() == ["-1", "1", "1"]
 
@@ -48,6 +63,10 @@ def test_minus_one_is_a_class_beside_one():
         ("id,label\na,x\nb,x|y\n", r"line 3: the class 'x\|y'"),
         ("id,label\na,x\na,y\n", "also on line 2"),
         ("id,p,q\na,x,y\nb,x,y\n", "an id column and one more"),
+        ("id,cluster,answer\na,0,x\nb,0,x\nc,1,y\n", "an id column and one more"),
+        ("id,cluster,confidence\na,0,0.5\nb,1,0.9\n", "Add a column for your answers"),
+        ("id,cluster,confidence,answer\na,0,0.5,\nb,1,0.9,\n", "Fill in column 'answer'"),
+        ("id,cluster,cluster,confidence\na,0,1,0.5\nb,1,0,0.9\n", "Rename yours"),
         ("id,label\ny,1\nz,2\n", "none of the graph's ids"),
         ("id,label\na,\n", "gives no node"),
         ([1, 2], "each of the 3 nodes"),

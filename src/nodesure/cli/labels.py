@@ -32,8 +32,8 @@ def suggest(
 ) -> None:
     """Print, as CSV, the nodes that are most worth labelling next."""
     from nodesure.api import load
+    from nodesure.io.class_column import SUGGESTED_COLUMNS
     from nodesure.io.csv_output import write_rows
 
     nodes = load(folder).suggest(count)
-    shown = ["id", "cluster", "confidence", "label", "label_confidence"]
-    write_rows(nodes.filter(shown), typer.get_binary_stream("stdout"))
+    write_rows(nodes.filter(["id", *SUGGESTED_COLUMNS]), typer.get_binary_stream("stdout"))

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,17 +14,19 @@ from nodesure.arrays import Texts
 from nodesure.errors import InputError
 from nodesure.graph import Graph
 from nodesure.io.assemble import refuse_shifted
+from nodesure.io.class_column import class_column
+from nodesure.io.class_names import spelled_alike
 from nodesure.io.files import open_file
 from nodesure.io.formats.matrices import ARRAY_KINDS, load_arrays, stored_labels
 from nodesure.io.ids import find_rows, row_numbers
 from nodesure.io.objects import as_array
 from nodesure.io.options import Log
+from nodesure.io.tables.cells import read_text
 from nodesure.io.tables.header import settle_header
 from nodesure.io.tables.keys import keyed_rows
 from nodesure.io.tables.nodes import read_classes
 from nodesure.io.tables.sources import LABEL_SHEETS, file_table
 from nodesure.io.tables.table import Table, arrow_column, frame_table, row_number
-from nodesure.io.tables.vocabulary import is_class_name, is_row_counter
 from nodesure.io.wording import counted, listed
 
 
@@ -45,10 +47,12 @@ def read_assignments(
     table = _as_table(source, graph, node_ids, "labels" if are_labels else "clustering", log)
     table, ids, id_column = keyed_rows(table, node_ids, None, Log())
     at = (
-        _class_column(table, id_column, are_labels)
+        class_column(table, id_column, are_labels)
         if column is None
         else table.column_for("column", column)
     )
+    if are_labels:
+        table = _with_one_spelling(table, at)
     classes = read_classes(table, at, log, are_labels)
     rows = find_rows(ids, node_ids)
     if any(node_ids.equals(row_numbers(graph.n_nodes, first)) for first in (0, 1)):
@@ -65,6 +69,12 @@ def read_assignments(
             f"{listed(unknown, 3)}."
         )
     return Assignments(values, tuple(log.notes))
+
+
+def _with_one_spelling(table: Table, at: int) -> Table:
+    columns = list(table.columns)
+    columns[at] = arrow_column(spelled_alike(read_text(columns[at], table.from_text)))
+    return replace(table, columns=columns)
 
 
 def _as_table(source: Any, graph: Graph, node_ids: pa.Array, what: str, log: Log) -> Table:
@@ -90,22 +100,3 @@ def _as_table(source: Any, graph: Graph, node_ids: pa.Array, what: str, log: Log
                 f"{values.shape}. For some nodes only, give a mapping from id to class."
             )
     return Table(name, [arrow_column(ids), arrow_column(values)], row_number, ["id", "class"])
-
-
-def _class_column(table: Table, id_column: int | None, are_labels: bool) -> int:
-    names, header = table.names, table.header or ()
-    counters = [at for at, name in enumerate(header) if is_row_counter(name)]
-    others = [at for at in range(len(names)) if at not in (id_column, *counters)]
-    if len(others) == 1:
-        return others[0]
-    if "cluster" in names and "confidence" in names:  # a result of ours
-        return names.index("label" if are_labels and "label" in names else "cluster")
-    named = [at for at in others if is_class_name(names[at])]
-    if len(named) > 1:  # Gephi's Label is the node's name, so it differs on every row
-        named = [at for at in named if len(table.columns[at].unique()) < table.n_rows]
-    if len(named) == 1 and len(table.columns[named[0]].unique()) < table.n_rows:
-        return named[0]
-    raise InputError(
-        f"{table.name} has the columns {listed(names, 12)}. "
-        "Give a table with an id column and one more."
-    )
