@@ -1,20 +1,30 @@
-"""What a few labels give: classes, their confidence, sets, novelty and suggestions."""
+"""What a few labels give: classes, their confidence, sets, novelty and suggestions.
+
+Run alone, it measures the sets' coverage over many draws of the labels.
+"""
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import roc_auc_score
+from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 
 from benchmarks.measures import SPLITS, calibration_error, dataset, default_fit, risk_area
-from benchmarks.tables import kept
+from benchmarks.tables import kept, print_table, run_parts
 from nodesure.reproduce.scoring import split_nodes
-from nodesure.trust.conformal import least_probability
+from nodesure.trust.conformal import least_rank
 
 COVERAGE = 0.9
 
 
-def classified(name, rows):
-    result, labels = default_fit(name), dataset(name)[1]
+def classified(name, rows, labels=None):
+    result, labels = default_fit(name), dataset(name)[1] if labels is None else labels
     return result.classify(dict(zip(result.graph.ids[rows], map(str, labels[rows]), strict=True)))
+
+
+def covered(nodes, truth):
+    """Whether each node's set holds its class, and the set's size."""
+    sets = [text.split("|") if text else [] for text in nodes["label_set"]]
+    holds = [str(own) in each for own, each in zip(truth, sets, strict=True)]
+    return np.array(holds), np.array([len(each) for each in sets])
 
 
 def chosen_rows(labels, regime, seed):
@@ -45,7 +55,8 @@ def split_conformal_size(embeddings, labels, seed):
     model = LogisticRegression(C=16, max_iter=500).fit(embeddings[train], labels[train])
     probabilities = np.zeros((len(labels), labels.max() + 1))
     probabilities[:, model.classes_] = model.predict_proba(embeddings)
-    cut = least_probability(probabilities[validation, labels[validation]], COVERAGE)
+    scores = np.sort(probabilities[validation, labels[validation]])
+    cut = scores[least_rank(len(scores), COVERAGE) - 1]
     return (probabilities[test] >= cut).sum(axis=1).mean()
 
 
@@ -56,13 +67,13 @@ def label_figures(name, regime, splits=SPLITS):
         given, test = chosen_rows(labels, regime, seed)
         nodes, truth = classified(name, given).nodes.iloc[test], labels[test].astype(str)
         right, confidence = nodes["label"].to_numpy() == truth, nodes["label_confidence"].to_numpy()
-        sets = [text.split("|") if text else [] for text in nodes["label_set"]]
+        holds, sizes = covered(nodes, truth)
         figures = {
             "accuracy": 100 * right.mean(),
             "aurc": risk_area(right, confidence),
             "ece": calibration_error(right, confidence),
-            "coverage": 100 * np.mean([own in each for own, each in zip(truth, sets, strict=True)]),
-            "size": np.mean([len(each) for each in sets]),
+            "coverage": 100 * holds.mean(),
+            "size": sizes.mean(),
         }
         if regime == "a fifth":
             figures["plain_size"] = split_conformal_size(default_fit(name).embeddings, labels, seed)
@@ -96,3 +107,50 @@ def suggestion_gain(name, count=40, repeats=5):
             pair.append(100 * np.mean(predicted[rest] == labels[rest].astype(str)))
         accuracies.append(pair)
     return np.mean(accuracies, axis=0)
+
+
+@kept()
+def drawn_figures(name, count, draws, is_noise=False):
+    """In percent, over random draws of `count` labels. Noise is three classes dealt by chance."""
+    labels, runs, by_class = dataset(name)[1], [], []
+    for seed in range(draws):
+        rng = np.random.default_rng(seed)
+        truth = rng.integers(3, size=len(labels)) if is_noise else labels
+        given, test = np.split(rng.permutation(np.flatnonzero(truth >= 0)), [count])
+        result = classified(name, given, truth)
+        nodes, shown = result.nodes.iloc[test], result.summary["labels"]
+        holds, sizes = covered(nodes, truth[test])
+        by_class.append([holds[truth[test] == each].mean() for each in range(truth.max() + 1)])
+        shown_coverage = sum(
+            each["coverage"] * each["labelled"] / count for each in shown["per_class"].values()
+        )
+        right = balanced_accuracy_score(truth[test].astype(str), nodes["label"].to_numpy(str))
+        runs.append([holds.mean(), shown_coverage, right, shown["balanced_accuracy"], sizes.mean()])
+    *shares, size = np.mean(runs, axis=0)
+    error = np.std(runs, axis=0)[0] / np.sqrt(draws)
+    shares = [shares[0], error, np.mean(by_class, axis=0).min(), *shares[1:]]
+    return [*(100 * share for share in shares), f"{size:.2f}"]
+
+
+def print_draws(title, cases):
+    header = ("Graph", "Labels", "Draws", "Coverage", "Standard error", "Least covered class")
+    header += ("Coverage shown", "Balanced accuracy", "Balanced accuracy shown", "Set size")
+    print_table(title, header, ((*case[:3], *drawn_figures(*case)) for case in cases))
+
+
+def few():
+    names = ("cora", "citeseer", "amazon_photo")
+    print_draws("Few labels", [(name, count, 400) for name in names for count in (19, 29)])
+
+
+def noise():
+    print_draws("Labels that are noise", [("cora", 29, 400, True)])
+
+
+def rare():
+    half = len(dataset("reddit_banned")[1]) // 2
+    print_draws("Rare classes", [("reddit_banned", half, 20), ("cora", 400, 100)])
+
+
+if __name__ == "__main__":
+    run_parts(__doc__, few, noise, rare)

@@ -1,12 +1,17 @@
 from dataclasses import replace
 from functools import cache
 
+import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
+import torch
 from sklearn.metrics import roc_auc_score
 
 import nodesure
-from nodesure.trust.conformal import labels_needed, least_probability
+from nodesure.report.page import render_page
+from nodesure.trust.classifier import Classifier
+from nodesure.trust.validation import validate
 from tests.graphs import planted_graph
 
 NAMES = np.array(["007", "1.0", "fraud ring", "é"], dtype=object)
@@ -37,11 +42,53 @@ def test_sets_cover_and_confidence_is_calibrated(coverage):
     assert result.summary["labels"]["retention"]["accuracy"][2] > accuracy + 0.05
 
 
-def test_the_conformal_cut_is_the_exact_order_statistic():
-    assert [labels_needed(each) for each in (0.8, 0.9, 0.99)] == [4, 9, 99]
-    assert least_probability(np.arange(1, 9) / 10, 0.9) == 0
-    assert least_probability(np.arange(1, 10) / 10, 0.9) == 0.1
-    assert least_probability(np.arange(1, 100) / 100, 0.9) == 0.1
+@pytest.mark.parametrize(("count", "is_noise"), [(19, False), (29, True)])
+def test_few_labels_cover_on_average_and_their_figures_do_not_flatter(count, is_noise):
+    graph, groups = planted_graph(300, 3, degree=6, inside=0.6)
+    embeddings = graph.features / np.linalg.norm(graph.features, axis=1, keepdims=True)
+    rng, figures = np.random.default_rng(0), []
+    for _ in range(100):
+        truth = rng.permutation(groups) if is_noise else groups
+        given, rest = np.split(rng.permutation(300), [count])
+        labels = np.full(300, None)
+        labels[given] = NAMES[truth[given]]
+        generator = torch.Generator().manual_seed(0)
+        classifier, held_out = Classifier.fit(graph, embeddings, labels, 0.9, generator)
+        probabilities, sets = classifier.predict(graph, embeddings)
+        is_own = classifier.classes == NAMES[truth[rest], None]
+        right = is_own[np.arange(len(rest)), probabilities[rest].argmax(axis=1)].mean()
+        shown = validate(classifier, held_out, graph.ids)["balanced_accuracy"]
+        figures.append([(sets[rest] & is_own).any(axis=1).mean(), shown - right])
+    coverage, flattery = np.mean(figures, axis=0)
+    assert coverage == pytest.approx(0.9, abs=0.02)
+    assert flattery < 0.04
+
+
+def test_a_rare_class_that_cannot_be_predicted_is_covered_and_not_suspected():
+    result, _ = fitted()
+    truth = np.where(np.random.default_rng(0).random(3000) < 0.05, "banned", "fine")
+    labelled = result.classify(dict(zip(result.graph.ids[:1500], truth[:1500], strict=True)))
+    report, sets = labelled.summary["labels"], labelled.nodes["label_set"][1500:]
+    for name in ("banned", "fine"):
+        assert sets[truth[1500:] == name].str.contains(name).mean() > 0.85
+    assert report["accuracy"] > 0.9
+    assert report["balanced_accuracy"] == pytest.approx(0.5, abs=0.02)
+    assert report["n_suspect"] <= 2
+    assert b"a balanced accuracy of 50%" in render_page(labelled)
+
+
+def test_predictions_do_not_rest_on_the_order_of_the_known_labels():
+    result, _ = classified(np.arange(60))
+    ours = result.model.classifier
+    turned = replace(ours, known_ids=ours.known_ids[::-1], known_classes=ours.known_classes[::-1])
+    found = [each.predict(result.graph, result.embeddings) for each in (ours, turned)]
+    assert all(map(np.array_equal, *found))
+
+
+def test_spellings_in_a_label_column_are_one_class():
+    nodes = pd.DataFrame({"id": range(6), "kind": ["ok", "OK", "ok", "Bad", "Bad", "bad "]})
+    result = nodesure.fit(nx.cycle_graph(6), nodes, label_column="kind", epochs=1)
+    assert result.nodes["given_label"].tolist() == ["ok"] * 3 + ["Bad"] * 3
 
 
 def test_too_few_labels_give_full_sets_and_say_how_many_are_needed():

@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 
 
 def save_and_close(result: "Result", out: Path, force: bool) -> None:
+    from nodesure.report.overview import label_headline
+
     with progress_display() as progress:
         progress.advance("Writing", 0, 1)
         result.save(out, force=force, progress=progress)
@@ -26,10 +28,7 @@ def save_and_close(result: "Result", out: Path, force: bool) -> None:
         _show_match(summary["match"])
     labels = summary.get("labels", {})
     if "accuracy" in labels:
-        say(
-            f"{counted(labels['labelled'], 'label')} in {len(labels['classes'])} classes: "
-            f"{labels['accuracy']:.0%} right when held out."
-        )
+        say(label_headline(labels))
     for warning in (*summary["warnings"], *labels.get("warnings", ())):
         say(warning, style="yellow")
     say(f"Wrote {out}. Open {out / 'report.html'}, or read {out / 'nodes.csv'}.")

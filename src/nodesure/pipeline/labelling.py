@@ -4,10 +4,11 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import torch
 
 from nodesure.arrays import Floats, Texts
-from nodesure.io.wording import counted, quoted
+from nodesure.io.wording import counted, listed, quoted
 from nodesure.maths.rows import unit_rows
 from nodesure.pipeline.tables import LIST_SEPARATOR
 from nodesure.record import Record
@@ -29,7 +30,15 @@ def fit_classifier(
         report = {"labelled": len(classifier.known_ids), "classes": classifier.classes.tolist()}
     else:
         report = validate(classifier, held_out, record.graph.ids)
-    return classifier, report | {"warnings": _warnings(classifier, held_out, report)}
+    warnings = _warnings(classifier, held_out, report)
+    if "given_label" in record.nodes and (
+        n_dropped := int((record.nodes["given_label"].notna() & pd.isna(labels)).sum())
+    ):
+        warnings.append(
+            f"These labels replace the earlier ones, which covered {counted(n_dropped, 'node')} "
+            "that these do not. To use both, give them in one table."
+        )
+    return classifier, report | {"warnings": warnings}
 
 
 def with_labels(record: Record, classifier: Classifier, report: dict[str, Any]) -> Record:
@@ -37,13 +46,12 @@ def with_labels(record: Record, classifier: Classifier, report: dict[str, Any]) 
     graph, classes, embeddings = record.graph, classifier.classes, _unit(record)
     known, columns = classifier.known(graph), {}
     if len(classes) > 1:
-        probabilities, rows = classifier.probabilities(graph, embeddings), np.arange(graph.n_nodes)
+        probabilities, members = classifier.predict(graph, embeddings)
         chosen = np.where(known >= 0, known, probabilities.argmax(axis=1))
-        members = probabilities >= classifier.least_in_set
         members[known >= 0, known[known >= 0]] = True
         columns = {
             "label": classes[chosen],
-            "label_confidence": probabilities[rows, chosen],
+            "label_confidence": probabilities[np.arange(graph.n_nodes), chosen],
             "label_set": set_names(members, classes),
         }
     nodes = record.nodes.drop(columns=list(LABEL_COLUMNS), errors="ignore").assign(
@@ -88,7 +96,12 @@ def _warnings(classifier: Classifier, held_out: HeldOut, report: dict[str, Any])
             f"A coverage of {classifier.coverage:g} needs at least {needed:,} labels, and there "
             f"are {len(held_out.rows):,}: every label set holds all classes."
         )
-    if n_rare := int((np.bincount(classifier.known_classes) < FEW_LABELS).sum()):
+    elif open_groups := [group.classes for group in classifier.groups if group.is_in_every_set]:
+        warnings.append(
+            f"Every label set holds {listed(list(classes[np.unique(np.hstack(open_groups))]))}: a "
+            f"coverage of {classifier.coverage:g} needs more labels for each class."
+        )
+    if n_rare := int((np.bincount(held_out.classes, minlength=len(classes)) < FEW_LABELS).sum()):
         warnings.append(
             f"Fewer than {FEW_LABELS} labels for {n_rare} of {len(classes)} classes: those are "
             "predicted and covered less often than the others."

@@ -1,10 +1,11 @@
 """What a run found, in plain words."""
 
 from pathlib import PurePath
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from nodesure.io.wording import counted
 from nodesure.record import SURE, Record
+from nodesure.trust.validation import balanced_accuracy
 
 FEW_SURE = 0.5
 DOMINANT = 0.9  # of the nodes, in one cluster
@@ -22,6 +23,15 @@ def percent(share: float) -> str:
     if 0 < share < 0.005:
         return "<1%"
     return ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
+
+
+def label_headline(labels: dict[str, Any]) -> str:
+    n_classes = len(labels["classes"])
+    return (
+        f"{counted(labels['labelled'], 'label')} in {n_classes} classes: a balanced accuracy of "
+        f"{percent(balanced_accuracy(labels['per_class']))} when held out, where a constant "
+        f"answer gets {percent(1 / n_classes)}."
+    )
 
 
 def overview(record: Record) -> Overview:
@@ -44,10 +54,7 @@ def overview(record: Record) -> Overview:
         kept = percent(summary["match"]["kept"])
         sentences.append(f"Of the nodes shared with the earlier run, {kept} kept their cluster.")
     if "accuracy" in labels:
-        sentences.append(
-            f"From {counted(labels['labelled'], 'label')} in {len(labels['classes'])} classes, "
-            f"predictions are right for {percent(labels['accuracy'])} of held-out labels."
-        )
+        sentences.append(label_headline(labels))
 
     worries = [*summary["warnings"], *labels.get("warnings", ())]
     if summary["structure_found"] and sure < FEW_SURE:

@@ -1,35 +1,34 @@
-"""Classes from a few labels: two models of the embedding and two of the edges, blended.
+"""Classes from a few labels: probabilities, conformal sets, and held-out predictions.
 
-Blend and sets are fitted on out-of-fold predictions, so every label serves both to train and to
-calibrate.
+A model of all labels gives the probabilities. Models that each leave out a fold give the sets, with
+the prior blend, so that nothing is fitted on the scores that calibrate them.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
-import scipy.sparse as sp
 import torch
 from torch import Tensor
-from torch.nn.functional import one_hot, pad
+from torch.nn.functional import one_hot
 
-from nodesure.arrays import Floats, Integers, Texts
+from nodesure.arrays import Floats, Integers, Mask, Texts
 from nodesure.errors import InputError
 from nodesure.graph import Graph
-from nodesure.maths.propagation import CPU, typical_value
-from nodesure.maths.rows import by_chunks, picked
-from nodesure.maths.softmax import fit_blend, fit_softmax
-from nodesure.trust.conformal import least_probability
+from nodesure.io.class_names import spelled_alike
+from nodesure.maths.softmax import fit_blend
+from nodesure.trust.conformal import Group, calibrated, held_out_sets, label_sets
+from nodesure.trust.experts import BLEND_PRIOR, Experts, expert_scores, fit_experts
 
 FOLDS = 5
+# Among few labels, models without a fifth differ too much for sets to cover at the asked rate.
+SET_FOLDS_TIMES_LABELS, MOST_SET_FOLDS = 1000, 10
 MOST_TRAINING = 20_000
 MOST_LANDMARKS = 768
 MOST_CLASSES = 500
-KERNEL_PRECISION = 3.0
-LINEAR_RIDGE, KERNEL_RIDGE = 1 / 8, 1 / 32
-BIAS_INPUT = 0.5
-BLEND_PRIOR, BLEND_STRENGTH = (0.7, 0.3, 0.15, 0.0), 4.0
+BLEND_STRENGTH = 4.0
 
 
 class HeldOut(NamedTuple):
@@ -38,6 +37,7 @@ class HeldOut(NamedTuple):
     rows: Integers
     classes: Integers
     probabilities: Floats
+    sets: Mask
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,11 +46,11 @@ class Classifier:
     known_ids: Texts
     known_classes: Integers
     landmarks: Floats  # embeddings of labelled nodes, from every class
-    linear: Floats  # weights over the embedding, then a bias
-    kernel: Floats  # weights over the likeness to each landmark, then a bias
-    blend: Floats
+    whole: Experts
+    folds: tuple[Experts, ...]
+    fold_ids: tuple[Texts, ...]  # the nodes whose labels each fold's model may not see
+    groups: tuple[Group, ...]
     coverage: float
-    least_in_set: float
 
     @classmethod
     def fit(
@@ -63,40 +63,46 @@ class Classifier:
     ) -> tuple[Self, HeldOut]:
         known, classes = class_codes(labels)
         rows = _in_turns(known, generator)
-        landmarks = torch.from_numpy(embeddings[rows[:MOST_LANDMARKS]])
+        landmarks = embeddings[rows[:MOST_LANDMARKS]]
         if len(rows) > MOST_TRAINING:  # calibration needs the classes in their true proportions
-            rows = rows[
-                torch.randperm(len(rows), generator=generator)[:MOST_TRAINING].sort().values
-            ]
-        rows = rows[np.argsort(known[rows], kind="stable")]
-        folds, truth = torch.arange(len(rows)) % FOLDS, torch.from_numpy(known[rows])
-        subsets = torch.stack([folds != fold for fold in range(FOLDS + 1)]).float()
+            rows = rows[torch.randperm(len(rows), generator=generator)[:MOST_TRAINING].numpy()]
+        rows = rows[np.argsort(known[rows], kind="stable")]  # so that folds share out each class
+        truth, order = known[rows], np.arange(len(rows))
 
-        points, targets = torch.from_numpy(embeddings[rows]), one_hot(truth, len(classes)).float()
-        values, vectors = torch.linalg.eigh(_likeness(landmarks, landmarks))
-        whitening = vectors * values.clamp_min(1e-2).rsqrt()
-        linear = _fit_affine(points, targets, subsets, LINEAR_RIDGE)
-        kernel = _fit_affine(
-            _likeness(points, landmarks) @ whitening, targets, subsets, KERNEL_RIDGE
-        )
-        kernel = torch.cat([whitening @ kernel[:, :-1], kernel[:, -1:]], dim=1)
+        # The labels that each model leaves out: a fifth, two fifths, a fold of the sets, or none.
+        fifths = order % FOLDS == np.arange(FOLDS)[:, None]
+        pairs = fifths | np.roll(fifths, -1, axis=0)
+        folds = order % np.clip(SET_FOLDS_TIMES_LABELS // len(rows), FOLDS, MOST_SET_FOLDS)
+        in_fold = folds == np.unique(folds)[:, None]
+        hidden = np.vstack([fifths, pairs] + [in_fold] * (len(in_fold) > FOLDS))
+        set_models = np.arange(len(in_fold)) + (2 * FOLDS if len(in_fold) > FOLDS else 0)
 
-        labelled, prior = np.flatnonzero(known >= 0), torch.tensor(BLEND_PRIOR)
-        shared = (classes, graph.ids[labelled], known[labelled], landmarks.numpy())
-        *folded, whole = (
-            cls(*shared, first.numpy(), second.numpy(), prior.numpy(), coverage, 0.0)
-            for first, second in zip(linear, kernel, strict=True)
+        targets = one_hot(torch.from_numpy(truth), len(classes)).float()
+        subsets = np.vstack([~hidden, order >= 0])
+        *models, whole = fit_experts(embeddings[rows], targets, landmarks, subsets)
+        seen = (_without(known, rows[mask]) for mask in hidden)
+        scores = [
+            torch.stack(each, dim=2).transpose(0, 1)
+            for each in expert_scores(models, seen, landmarks, graph, embeddings, rows)
+        ]
+
+        for_sets = _out_of_fold([scores[at] for at in set_models], folds)
+        unfitted = whole.probabilities(for_sets.transpose(0, 1).unbind(dim=2))
+        groups = calibrated(unfitted, truth, folds, coverage)
+        sets = held_out_sets(groups, unfitted, truth, folds, coverage)
+        blend = _blend(_out_of_fold(scores[:FOLDS], order % FOLDS), truth)
+        classifier = cls(
+            classes,
+            graph.ids[known >= 0],
+            known[known >= 0],
+            landmarks,
+            replace(whole, blend=blend.numpy()),
+            tuple(models[at] for at in set_models),
+            tuple(graph.ids[rows[mask]] for mask in in_fold),
+            groups,
+            coverage,
         )
-        scores = torch.empty(len(rows), len(classes), len(prior))
-        for fold, model in enumerate(folded):
-            hidden, seen = rows[(folds == fold).numpy()], known.copy()
-            seen[hidden] = -1
-            scores[folds == fold] = model._expert_scores(graph, embeddings, seen, hidden)
-        blend = fit_blend(scores, truth, prior, BLEND_STRENGTH)
-        probabilities = (scores @ blend).softmax(dim=1)
-        cut = least_probability(picked(probabilities, truth).numpy(), coverage)
-        held_out = HeldOut(rows, known[rows], probabilities.numpy())
-        return replace(whole, blend=blend.numpy(), least_in_set=cut), held_out
+        return classifier, HeldOut(rows, truth, _nested(scores, fifths, truth), sets)
 
     def known(self, graph: Graph) -> Integers:
         """Each node's given class, or -1."""
@@ -104,43 +110,24 @@ class Classifier:
         known[rows[rows >= 0]] = self.known_classes[rows >= 0]
         return known
 
-    def probabilities(self, graph: Graph, embeddings: Floats) -> Floats:
-        scores = self._expert_scores(graph, embeddings, self.known(graph), np.arange(graph.n_nodes))
-        return (scores @ torch.tensor(self.blend)).softmax(dim=1).numpy()
+    def predict(self, graph: Graph, embeddings: Floats) -> tuple[Floats, Mask]:
+        """(nodes, classes) twice: the probabilities, and which classes are in each set."""
+        models, rows = (self.whole, *self.folds), np.arange(graph.n_nodes)
+        scores = expert_scores(models, self._seen(graph), self.landmarks, graph, embeddings, rows)
+        probabilities = map(Experts.probabilities, models, scores)
+        return next(probabilities), label_sets(self.groups, probabilities)
 
-    def _expert_scores(
-        self, graph: Graph, embeddings: Floats, known: Integers, rows: Integers
-    ) -> Tensor:
-        """(rows, classes, experts). Only the rows and their neighbours are evaluated."""
-        edges = graph.adjacency[rows] / np.float32(typical_value(graph.adjacency))
-        is_needed = np.zeros(graph.n_nodes, dtype=bool)
-        is_needed[rows] = is_needed[edges.indices] = True
-        needed, place = np.flatnonzero(is_needed), np.cumsum(is_needed) - 1
-        edges = sp.csr_array(
-            (edges.data, place[edges.indices], edges.indptr), (len(rows), len(needed))
-        )
-        landmarks, linear, kernel = map(torch.tensor, (self.landmarks, self.linear, self.kernel))
-
-        def own_scores(chunk: slice) -> Tensor:
-            points = torch.from_numpy(embeddings[needed[chunk]])
-            by_kernel = torch.addmm(kernel[-1], _likeness(points, landmarks), kernel[:-1])
-            return torch.stack([torch.addmm(linear[-1], points, linear[:-1]), by_kernel], dim=2)
-
-        own = by_chunks(own_scores, len(needed), MOST_LANDMARKS, CPU)
-        guessed, given = own.mean(dim=2).softmax(dim=1).numpy(), known[needed]
-        # How far each given label lies from the guess: a surprise that its neighbours may share.
-        surprises = np.where(
-            given[:, None] >= 0, np.eye(len(self.classes), dtype=np.float32)[given] - guessed, 0
-        )
-        degrees = edges.sum(axis=1)[:, None]
-        votes = np.log((edges @ (guessed + surprises) + 0.3 / len(self.classes)) / (degrees + 0.3))
-        from_edges = np.stack([votes, edges @ surprises / (degrees + 1)], axis=2, dtype=np.float32)
-        return torch.cat([own[place[rows]], torch.from_numpy(from_edges)], dim=2)
+    def _seen(self, graph: Graph) -> Iterator[Integers]:
+        """The given classes as the whole model sees them, and then as each fold's does."""
+        known, rows = self.known(graph), graph.rows_of(np.concatenate(self.fold_ids))
+        yield known
+        for hidden in np.split(rows, np.cumsum([len(ids) for ids in self.fold_ids])[:-1]):
+            yield _without(known, hidden[hidden >= 0])
 
 
 def class_codes(labels: Texts) -> tuple[Integers, Texts]:
     """Each node's class as a number (-1 for none), and the classes' names in order."""
-    codes, classes = pd.factorize(labels, sort=True)
+    codes, classes = pd.factorize(spelled_alike(labels), sort=True)
     if not len(classes):
         raise InputError("No label belongs to a node of this graph. Check the ids in the labels.")
     if len(classes) > MOST_CLASSES:
@@ -159,13 +146,31 @@ def _in_turns(known: Integers, generator: torch.Generator) -> Integers:
     return np.asarray(rows[np.argsort(turns, kind="stable")])
 
 
-def _likeness(points: Tensor, landmarks: Tensor) -> Tensor:
-    return (points @ landmarks.T).sub_(1).mul_(KERNEL_PRECISION).exp_()
+def _without(known: Integers, rows: Integers) -> Integers:
+    seen = known.copy()
+    seen[rows] = -1
+    return seen
 
 
-def _fit_affine(inputs: Tensor, targets: Tensor, subsets: Tensor, ridge: float) -> Tensor:
-    """Weights with the bias as their last row. Centring keeps the ridge off the class shares."""
-    centre = inputs.mean(dim=0)
-    weights = fit_softmax(pad(inputs - centre, (0, 1), value=BIAS_INPUT), targets, subsets, ridge)
-    weights[:, -1] = BIAS_INPUT * weights[:, -1] - centre @ weights[:, :-1]
-    return weights
+def _out_of_fold(scores: list[Tensor], folds: Integers) -> Tensor:
+    """Each label's row, from the model that left its fold out."""
+    return torch.stack(scores)[torch.from_numpy(folds), torch.arange(len(folds))]
+
+
+def _blend(scores: Tensor, truth: Integers) -> Tensor:
+    return fit_blend(scores, torch.from_numpy(truth), torch.tensor(BLEND_PRIOR), BLEND_STRENGTH)
+
+
+def _nested(scores: list[Tensor], fifths: Mask, truth: Integers) -> Floats:
+    """Probabilities for each fifth, with a blend that never saw its labels, even through a model.
+
+    Model FOLDS + k leaves out fifths k and k + 1. So two such models score the fifths on either
+    side of k without knowing k, and those scores fit its blend.
+    """
+    probabilities = np.empty(scores[0].shape[:2], np.float32)
+    for at, held in enumerate(fifths):
+        before, after = fifths[at - 1], fifths[(at + 1) % FOLDS]
+        tuning = torch.cat([scores[FOLDS + (at - 1) % FOLDS][before], scores[FOLDS + at][after]])
+        blend = _blend(tuning, np.concatenate([truth[before], truth[after]]))
+        probabilities[held] = (scores[at][held] @ blend).softmax(dim=1).numpy()
+    return probabilities
