@@ -240,6 +240,8 @@ BANNER = "%%MatrixMarket matrix coordinate real general\n"
         ("graph [ node [ id 1 ", "cannot be read as GML"),
         ("<graphml><graph><node id='a'/>", "cannot be read as XML"),
         ("<!DOCTYPE html><html><body><br></body></html>", "web page"),
+        ('{"links": [{"source": "a", "target": null}]}', "end is blank"),
+        ('{"nodes": [{"x": 1}], "links": [{"source": "a", "target": "b"}]}', "end is blank"),
         ('{"rows": []}', "no list of"),
     ],
 )

@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import nodesure
 from nodesure.errors import InputError
 from nodesure.io.graph_file import save_graph
 from nodesure.io.label_copies import label_copies, without_label_copies
@@ -30,6 +31,12 @@ def test_a_copy_of_the_labels_shapes_no_edge(kind, no_features, is_saved, tmp_pa
     cleaned = without_label_copies(graph, LABELS)
     assert_same_graph(cleaned, read_graph(NOISE, knn=4, no_features=no_features))
     assert not label_copies(cleaned, LABELS)
+
+
+def test_fit_and_audit_work_on_the_edges_made_without_it():
+    graph, labels = read_graph(NOISE.assign(tree=LABELS), knn=4), dict(enumerate(LABELS))
+    for result in (nodesure.fit(graph, labels=labels), nodesure.audit(graph, labels)):
+        assert edges_of(result.graph) == edges_of(read_graph(NOISE, knn=4))
 
 
 def test_a_label_column_taken_later_shapes_no_edge():

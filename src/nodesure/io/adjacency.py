@@ -1,5 +1,7 @@
 """Listed edges as one symmetric matrix, by the stated rules."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
@@ -52,14 +54,20 @@ def clean_adjacency(
     n_mutual = _n_pairs(owners[changes & 1 == 1])
     n_repeats = len(later) // 2 - n_mutual
     data = np.ones(starts[-1], np.float32) if weights is None else values[tags[is_first] >> 1]
+    unequal = owners[changes > 1]
+    if len(unequal):
+        np.maximum.at(data, owners, values[tags[later] >> 1])
     if adds_repeats and n_repeats:
-        merged, totals = _totals_by_direction(tags, later, owners, values)
-        data[merged] = np.maximum(*totals)
-        unequal = merged[(totals[0] != totals[1]) & (np.minimum(*totals) > 0)]
-    else:
-        unequal = owners[changes > 1]
-        if len(unequal):
-            np.maximum.at(data, owners, values[tags[later] >> 1])
+        # Pairs listed just once each way are settled already, and may be nearly all.
+        is_repeated = np.zeros(len(data), dtype=bool)
+        is_repeated[owners[1:][owners[1:] == owners[:-1]]] = True
+        is_repeated[owners[changes & 1 == 0]] = True
+        chosen = is_repeated[owners]
+        later, owners = later[chosen], owners[chosen]
+        one_way, other_way = _totals_by_direction(tags, later, owners, values)
+        data[is_repeated] = np.maximum(one_way, other_way)
+        differ = (one_way != other_way) & (np.minimum(one_way, other_way) > 0)
+        unequal = np.append(unequal[~is_repeated[unequal]], np.flatnonzero(is_repeated)[differ])
     is_expected = raw.is_matrix and 4 * n_mutual == len(tags)
     _report_repeats(n_repeats, n_mutual, _n_pairs(unequal), adds_repeats, is_expected, log)
     return sp.csr_array(
@@ -137,19 +145,23 @@ def _sorted_entries(
 
 def _totals_by_direction(
     tags: np.ndarray, later: np.ndarray, owners: np.ndarray, values: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """The merged entries that have repeats, and a row of their summed weights per direction."""
-    opens = np.diff(owners, prepend=-1) > 0
-    merged = owners[opens]
-    groups = np.concatenate([np.arange(len(merged)), np.cumsum(opens) - 1])
-    members = tags[np.concatenate([later[opens] - 1, later])]
-    slots = 2 * groups + (members & 1).astype(np.intp)
-    return merged, np.bincount(slots, values[members >> 1], 2 * len(merged)).reshape(-1, 2).T
+) -> Iterator[np.ndarray]:
+    """For each direction, the summed weights of each entry that owns some of `later`."""
+    opens = np.flatnonzero(_differs_from_last(owners))
+    firsts, repeats = tags[later[opens] - 1], tags[later]
+    for direction in (0, 1):
+        by_tag = np.zeros(2 * len(values), dtype=np.float32)
+        by_tag[direction::2] = values
+        yield by_tag[firsts] + np.add.reduceat(by_tag[repeats], opens, dtype=np.float64)
 
 
 def _n_pairs(entries: np.ndarray) -> int:
-    """`entries` are sorted, and each pair has two distinct ones."""
-    return int(np.count_nonzero(np.diff(entries, prepend=-1))) // 2
+    """Equal `entries` stand together, and each pair has two distinct ones."""
+    return int(np.count_nonzero(_differs_from_last(entries))) // 2
+
+
+def _differs_from_last(entries: np.ndarray) -> np.ndarray:
+    return np.append(np.ones_like(entries[:1], dtype=bool), entries[1:] != entries[:-1])
 
 
 def _report_repeats(

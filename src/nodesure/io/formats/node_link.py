@@ -24,11 +24,14 @@ def read_node_link(name: str, text: bytes, options: ReadOptions, log: Log) -> Ra
                 f'{name} has no list of "links" or "edges" with a "{ends[0]}" and a "{ends[1]}". '
                 "Name their fields with --source and --target, or export an edge list."
             )
-        edges = [(str(link.pop(ends[0])), str(link.pop(ends[1])), link) for link in links]
+        edges = [
+            (_id(name, link.pop(ends[0], None)), _id(name, link.pop(ends[1], None)), link)
+            for link in links
+        ]
         records = [_fields(node, "id") for node in document.get("nodes", ())]
         is_numbered = all(source.isdecimal() for source, _, _ in edges)
         keys = [
-            str(node.pop("id", at if is_numbered else node.get("name")))
+            _id(name, node.pop("id", at if is_numbered else node.get("name")))
             for at, node in enumerate(records)
         ]
     mentioned = {end for edge in edges for end in edge[:2]}
@@ -39,6 +42,14 @@ def read_node_link(name: str, text: bytes, options: ReadOptions, log: Log) -> Ra
         is_numbered = all(map(str.isdecimal, keys))
     nodes = dict(zip(keys, records, strict=True))
     return attributed_graph(name, nodes, edges, options, log, "name" if is_numbered else None)
+
+
+def _id(name: str, value: object) -> str:
+    if value in (None, ""):
+        raise InputError(
+            f"{name}: a node's \"id\" or a link's end is blank. Fill it in, or remove it."
+        )
+    return str(value)
 
 
 def _fields(record: dict[str, Any], key: str) -> dict[str, Any]:
