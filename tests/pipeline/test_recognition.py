@@ -60,6 +60,13 @@ def test_a_graph_that_grows_or_shrinks_keeps_its_nodes(features, n_old):
 
 
 @each_seed
+def test_a_small_graph_survives_a_few_changed_edges(seed):
+    old = sample(seed, GROUPS[:30], degree=6, features=False)
+    ends = np.array(sp.triu(old.adjacency).coords)[:, ::-1][:, 2:]
+    assert recognised(old, graph_of(30, *np.c_[ends, [0, 29]])).sum() >= 29
+
+
+@each_seed
 @pytest.mark.parametrize("features", [True, False])
 @pytest.mark.parametrize("degree", [3, 100])
 @pytest.mark.parametrize("groups", [GROUPS, np.sort(GROUPS)], ids=["in turns", "sorted"])
@@ -83,6 +90,13 @@ def test_either_kind_of_evidence_is_enough():
     assert recognised(old, replace(other, features=old.features)).all()
     drifted = old.features + 0.2 * (other.features - CENTRES[GROUPS]).astype(np.float32)
     assert recognised(old, replace(other, features=drifted)).mean() > 0.99
+
+
+def test_a_few_strangers_stand_out_by_their_features_when_all_edges_are_new():
+    old, new, is_same = sample(0), sample(1), np.arange(N) >= 12
+    new.features[is_same] = old.features[is_same]
+    found = recognised(old, new)
+    assert found[is_same].all() and found[~is_same].sum() <= 1
 
 
 def test_most_edges_may_turn_over():

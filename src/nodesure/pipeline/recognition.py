@@ -24,7 +24,9 @@ SKETCH_WIDTH = 16
 KEPT_NEIGHBOURS = 8
 ROUNDING = 2e-3  # of a sketch's length: what half precision can lose
 WANTED_DECOYS, MOST_DECOYS_PER_PAIR = 100_000, 32
-MOST_DOUBT = 0.05  # the chance, for an accepted pair, of being two strangers
+# The chance, for an accepted pair, of being two strangers. Where most pairs are clearly one node
+# each, the ids have earned the benefit of the doubt.
+MOST_DOUBT, EVEN_ODDS = 0.05, 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,30 +105,31 @@ def recognise(
 
 
 def _borne_out(scorers: list[_Scorer], new: Integers, old: Integers, decoys: Integers) -> Mask:
-    """The local false discovery rate of each pair (`new`, `old`), held to MOST_DOUBT.
+    """Whether each pair (`new`, `old`) is one node. `decoys` has a row of known nodes per round.
 
-    Only strangers look no better than the median decoy, so the pairs that do tell how many
-    strangers there are. `decoys` has a row of known nodes for each round.
+    doubt = share of strangers * product over scorers of (decoys / pairs with such a score),
+    which is a local false discovery rate. Half of all strangers score below the median decoy, and
+    few others do, so the pairs down there tell the share.
     """
     real = [scorer(new, old) for scorer in scorers]
     false = [scorer(np.tile(new, len(decoys)), decoys.ravel()) for scorer in scorers]
     chance = [np.sort(each.likeness[~np.isnan(each.likeness)]) for each in false]
     (tested, poor), (tested_decoys, poor_decoys) = (_sorted_out(x, chance) for x in (real, false))
-    poor_by_chance = (poor_decoys.sum() + 1) / (tested_decoys.sum() + 1)
-
-    same = np.zeros(len(new), bool)
+    if not tested.any():
+        return tested
+    n_poor = poor.sum()
+    if_all_strangers = tested.sum() * (poor_decoys.sum() + 1) / (tested_decoys.sum() + 1)
+    # A pair that has changed may be the only stranger.
+    has_changed = tested & ~np.any([each.holds for each in real], axis=0)
+    doubt = ((n_poor + has_changed) / if_all_strangers).clip(max=1)
     for own, others, ladder in zip(real, false, chance, strict=True):
         levels, decoy_levels = _levels(own.likeness, ladder), _levels(others.likeness, ladder)
-        found = np.bincount(levels)[levels]
-        expected = (np.bincount(decoy_levels, minlength=levels.max() + 1)[levels] + 1) / len(decoys)
-        # A pair that has changed may be the only stranger, and no pair vouches for itself.
-        strangers = ((poor.sum() + ~own.holds) / poor_by_chance / max(tested.sum(), 1)).clip(max=1)
-        same |= ~np.isnan(own.likeness) & (strangers * expected <= MOST_DOUBT * (found - 1))
-    same &= ~poor
-    # A node with nothing to compare goes with the others, if they agree.
-    if same.sum() > (1 - MOST_DOUBT) * tested.sum():
-        same |= ~tested
-    return same
+        expected = (np.bincount(decoy_levels, minlength=levels.max() + 1) + 1) / len(decoys)
+        # No pair vouches for itself.
+        found = np.maximum(np.bincount(levels, minlength=len(expected)) - 1, expected.clip(max=1))
+        doubt *= np.where(np.isnan(own.likeness), 1, (expected / found)[levels])
+    are_mostly_same = n_poor + 2 * math.sqrt(n_poor + 1) < if_all_strangers / 2
+    return np.asarray(doubt <= (EVEN_ODDS if are_mostly_same else MOST_DOUBT))
 
 
 def _sorted_out(kinds: list[_Scores], chance: list[np.ndarray]) -> tuple[Mask, Mask]:
@@ -169,7 +172,7 @@ def _by_edges(neighbours: np.ndarray, adjacency: sp.csr_array, rows: Integers) -
         if present.any():
             linked[present] = adjacency[new.repeat(sought), ends[present]] != 0
         kept = linked.sum(axis=1)
-        likeness = np.where(sought > 0, kept / (sought + 1), np.nan)
+        likeness = np.where(sought > 0, (kept + 0.5) / (sought + 1), np.nan)
         return _Scores(likeness, (kept > 0) & (2 * kept >= sought))
 
     return score
