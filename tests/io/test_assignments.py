@@ -53,6 +53,19 @@ def test_case_and_spacing_make_no_class(source, write):
     assert (read.values.tolist(), read.notes) == (["T cell"] * 3, ())
 
 
+@pytest.mark.parametrize(
+    "header",
+    [
+        "Id,Cluster,Confidence,Label,Label Confidence,Answer",
+        "id,cluster,confidence,group,notes,class",
+        "id,status,reason,label,label_confidence,answer",
+    ],
+)
+def test_answers_in_a_reworked_table(header, write):
+    source = write(f"{header}\na,0,0.9,p,0.6,x\nb,1,0.8,p,0.7,\nc,0,0.7,q,0.7,y\n")
+    assert read_assignments(source, GRAPH, are_labels=True).values.tolist() == ["x", None, "y"]
+
+
 def test_minus_one_is_a_class_beside_one():
     assert read_assignments([1, -1, 1], GRAPH).values.tolist() == ["-1", "1", "1"]
 
@@ -64,6 +77,7 @@ def test_minus_one_is_a_class_beside_one():
         ("id,label\na,x\na,y\n", "also on line 2"),
         ("id,p,q\na,x,y\nb,x,y\n", "an id column and one more"),
         ("id,cluster,answer\na,0,x\nb,0,x\nc,1,y\n", "an id column and one more"),
+        ("id,cluster,confidence,label,mine\na,0,1,x,y\nb,0,1,x,y\n", "'label', 'mine' could hold"),
         ("id,cluster,confidence\na,0,0.5\nb,1,0.9\n", "Add a column for your answers"),
         ("id,cluster,confidence,answer\na,0,0.5,\nb,1,0.9,\n", "Fill in column 'answer'"),
         ("id,cluster,cluster,confidence\na,0,1,0.5\nb,1,0,0.9\n", "Rename yours"),

@@ -7,7 +7,7 @@ import pandas as pd
 from nodesure.errors import InputError
 from nodesure.io.tables.cells import read_text
 from nodesure.io.tables.table import Table
-from nodesure.io.tables.vocabulary import is_class_name, is_row_counter
+from nodesure.io.tables.vocabulary import is_class_name, is_row_counter, words
 from nodesure.io.wording import listed, quoted
 
 # What `suggest` prints and what nodes.csv holds, after the id and in order.
@@ -24,29 +24,29 @@ def class_column(table: Table, id_column: int | None, are_labels: bool) -> int:
     if len(others) == 1:
         return others[0]
     if not (ours := _result_columns(table, others)):
-        return _among(table, others, are_labels)
-    if not are_labels:
+        return _among(table, others, ("cluster",) if are_labels else ())
+    if not are_labels and "cluster" in ours:
         return ours["cluster"]
     if added := [at for at in others if at not in ours.values()]:
-        return _among(table, added, are_labels)
-    if "status" not in ours:
+        return _among(table, added, NODE_COLUMNS)
+    if not {"status", "cluster"} <= set(ours):
         raise InputError(
             f"{table.name} holds only what nodesure predicted. Add a column for your answers."
         )
     if "given_label" in ours and len(_values(table, ours["given_label"])):
         return ours["given_label"]
-    return ours.get("label", ours["cluster"])
+    return ours["label" if "label" in ours else "cluster"]
 
 
 def _result_columns(table: Table, others: list[int]) -> dict[str, int]:
     """By name, the columns that nodesure wrote. An added column may bear one of their names."""
-    names = {at: table.header[at].casefold() for at in others} if table.header else {}
+    names = {at: "_".join(words(table.header[at])) for at in others} if table.header else {}
     counts = Counter(names.values())
-    if not (counts["cluster"] and counts["confidence"]):
+    if not (counts["cluster"] and counts["confidence"]) and not counts["label_confidence"]:
         return {}
     is_whole = counts["status"] and counts["reason"]
     written = [name for name in (NODE_COLUMNS if is_whole else SUGGESTED_COLUMNS) if counts[name]]
-    if not counts["label_confidence"] or not counts["label"]:
+    if not counts["label_confidence"]:
         written = [name for name in written if not name.startswith("label")]
     ours = {name: at for at, name in names.items() if name in written and counts[name] == 1}
     if "new" in ours and {*_values(table, ours["new"]).str.lower()} - {"true", "false"}:
@@ -67,20 +67,22 @@ def _result_columns(table: Table, others: list[int]) -> dict[str, int]:
     return ours
 
 
-def _among(table: Table, columns: list[int], are_labels: bool) -> int:
+def _among(table: Table, columns: list[int], doubtful: tuple[str, ...]) -> int:
+    """A `doubtful` name may be that of a prediction, so it cannot win over other classes."""
     columns = [at for at in columns if len(_values(table, at))] or columns[-1:]
     if len(columns) == 1:
         return columns[0]
     # Gephi's Label is the node's name, so it differs on every row.
     repeating = [at for at in columns if _values(table, at).nunique() < table.n_rows]
     named = [at for at in repeating if is_class_name(table.names[at])]
-    if are_labels and len(repeating) > 1:  # the clusters may only be there to help with answering
-        named = [at for at in named if table.names[at].casefold() != "cluster"]
+    if len(repeating) > 1:
+        named = [at for at in named if table.names[at].casefold() not in doubtful]
+    named = [at for at in columns if table.names[at].casefold() == "class"] or named
     if len(named) == 1:
         return named[0]
     raise InputError(
-        f"{table.name} has the columns {listed(table.names, 12)}. "
-        "Give a table with an id column and one more."
+        f"{table.name}: any of {listed([table.names[at] for at in columns], 12)} could hold the "
+        "classes. Give a table with an id column and one more, or name only one column 'class'."
     )
 
 

@@ -19,4 +19,4 @@ def spelled_alike(classes: Texts) -> Texts:
         counts[key][name] += count
     # Ties go by the text, so that the order of the rows does not matter.
     usual = [max(counts[key].items(), key=lambda each: each[::-1])[0] or None for key in keys]
-    return np.array([*usual, None], dtype=object)[codes]
+    return np.array([*usual, None], dtype=object).take(np.asarray(codes, np.int64))

@@ -19,7 +19,13 @@ from nodesure.errors import InputError
 from nodesure.graph import Graph
 from nodesure.io.class_names import spelled_alike
 from nodesure.maths.softmax import fit_blend
-from nodesure.trust.conformal import Group, calibrated, held_out_sets, label_sets
+from nodesure.trust.conformal import (
+    LABELS_FOR_OWN_GROUP,
+    Group,
+    calibrated,
+    held_out_sets,
+    label_sets,
+)
 from nodesure.trust.experts import BLEND_PRIOR, Experts, expert_scores, fit_experts
 
 FOLDS = 5
@@ -72,10 +78,12 @@ class Classifier:
         # The labels that each model leaves out: a fifth, two fifths, a fold of the sets, or none.
         fifths = order % FOLDS == np.arange(FOLDS)[:, None]
         pairs = fifths | np.roll(fifths, -1, axis=0)
-        folds = order % np.clip(SET_FOLDS_TIMES_LABELS // len(rows), FOLDS, MOST_SET_FOLDS)
+        folds = _set_folds(truth, generator)
         in_fold = folds == np.unique(folds)[:, None]
-        hidden = np.vstack([fifths, pairs] + [in_fold] * (len(in_fold) > FOLDS))
-        set_models = np.arange(len(in_fold)) + (2 * FOLDS if len(in_fold) > FOLDS else 0)
+        hidden, set_models = np.vstack([fifths, pairs]), range(FOLDS)
+        if not np.array_equal(in_fold, fifths):
+            set_models = range(len(hidden), len(hidden) + len(in_fold))
+            hidden = np.vstack([hidden, in_fold])
 
         targets = one_hot(torch.from_numpy(truth), len(classes)).float()
         subsets = np.vstack([~hidden, order >= 0])
@@ -144,6 +152,15 @@ def _in_turns(known: Integers, generator: torch.Generator) -> Integers:
     rows = rows[torch.randperm(len(rows), generator=generator).numpy()]
     turns = pd.Series(known[rows]).groupby(known[rows]).cumcount().to_numpy()
     return np.asarray(rows[np.argsort(turns, kind="stable")])
+
+
+def _set_folds(truth: Integers, generator: torch.Generator) -> Integers:
+    """Each label's fold. Classes that are calibrated together must be dealt at random."""
+    n_folds = np.clip(SET_FOLDS_TIMES_LABELS // len(truth), FOLDS, MOST_SET_FOLDS)
+    folds: Integers = np.arange(len(truth)) % n_folds
+    if np.bincount(truth).min() >= LABELS_FOR_OWN_GROUP:
+        return folds
+    return folds.take(torch.randperm(len(folds), generator=generator).numpy())
 
 
 def _without(known: Integers, rows: Integers) -> Integers:

@@ -5,7 +5,7 @@ Class c of the group is in node x's set if
 
     #{i : s_i <= p_k(i)(c | x)} >= floor((n + 1) (1 - coverage)).
 
-See Vovk, "Cross-conformal predictors" (2015). Each fold's rank is a valid p-value, and so is twice
+Each fold's rank is a valid p-value, and so is twice
 a weighted mean of those, which gives the bound in docs/labels.md.
 """
 
@@ -62,7 +62,7 @@ def label_sets(groups: Sequence[Group], by_fold: Iterable[Floats]) -> Mask:
     for fold, probabilities in enumerate(by_fold):
         for group in groups:
             rank = group.scores[fold].searchsorted(probabilities.T[group.classes], side="right")
-            ranks[group] = ranks.get(group, 0) + rank.astype(np.int32)
+            ranks[group] = ranks.get(group, 0) + rank
     members = np.zeros(probabilities.shape, dtype=bool)
     for group, rank in ranks.items():
         members.T[group.classes] |= rank >= group.least_rank
