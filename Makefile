@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+LOWEST := .venv-lowest
 
-.PHONY: install demo test lint peers quality bench
+.PHONY: install demo test test-lowest lint peers quality bench
 
 install: $(INSTALLED)
 
@@ -16,6 +17,17 @@ demo: install
 
 test: install
 	$(BIN)/pytest
+
+# The tests on the lowest versions that pyproject.toml allows. ARGS goes to pytest.
+test-lowest: $(LOWEST)/.installed
+	$(LOWEST)/bin/pytest $(ARGS)
+
+$(LOWEST)/.installed: pyproject.toml
+	$(PYTHON) -m venv --clear $(LOWEST)
+	$(LOWEST)/bin/pip install --quiet uv
+	$(LOWEST)/bin/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct \
+		--editable ".[test,reproduce]"
+	touch $@
 
 lint: install
 	$(BIN)/ruff check .

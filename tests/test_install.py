@@ -1,4 +1,6 @@
+import re
 import sys
+import tomllib
 import zipfile
 from pathlib import Path
 
@@ -24,3 +26,10 @@ def test_a_missing_anndata_names_its_install_command(tmp_path, monkeypatch):
     (tmp_path / "cells.h5ad").write_bytes(b"\x89HDF\r\n\x1a\n" + bytes(100))
     with pytest.raises(nodesure.InputError, match="pip install anndata"):
         nodesure.read_graph(tmp_path / "cells.h5ad")
+
+
+def test_what_the_tests_install_has_a_lower_bound_and_no_upper_one():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    extras = project["optional-dependencies"]
+    for requirement in (*project["dependencies"], *extras["test"], *extras["reproduce"]):
+        assert re.fullmatch(r"[\w-]+>=[\d.]+", requirement)
