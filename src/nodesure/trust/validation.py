@@ -1,13 +1,15 @@
 """How well the label confidence works on the user's own graph, from held-out labels."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import numpy.typing as npt
 
 from nodesure.arrays import Texts
-from nodesure.trust.classifier import Classifier, HeldOut
 from nodesure.trust.conformal import labels_needed
+
+if TYPE_CHECKING:  # the report reads this module, and does without PyTorch
+    from nodesure.trust.classifier import Classifier, HeldOut
 
 KEPT_SHARES = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0)
 RELIABILITY_BINS = 10
@@ -17,7 +19,7 @@ MOST_SUSPECTS = 100
 SUSPECT_CONFIDENCE, SUSPECT_ODDS = 0.7, 8.0
 
 
-def validate(classifier: Classifier, held_out: HeldOut, ids: Texts) -> dict[str, Any]:
+def validate(classifier: "Classifier", held_out: "HeldOut", ids: Texts) -> dict[str, Any]:
     rows, truth, probabilities, in_set = held_out
     classes, guesses, confidence = classifier.classes, probabilities.argmax(1), probabilities.max(1)
     right, of_given = guesses == truth, probabilities[np.arange(len(rows)), truth]
