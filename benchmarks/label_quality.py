@@ -9,14 +9,16 @@ from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 
 from benchmarks.measures import SPLITS, calibration_error, dataset, default_fit, risk_area
 from benchmarks.tables import kept, print_table, run_parts
+from nodesure.pipeline.model import classify
+from nodesure.pipeline.run import Run
 from nodesure.reproduce.scoring import split_nodes
 from nodesure.trust.conformal import least_rank
 
 COVERAGE = 0.9
 
 
-def classified(name, rows, labels=None):
-    result, labels = default_fit(name), dataset(name)[1] if labels is None else labels
+def classified(name, rows):
+    result, labels = default_fit(name), dataset(name)[1]
     return result.classify(dict(zip(result.graph.ids[rows], map(str, labels[rows]), strict=True)))
 
 
@@ -112,12 +114,14 @@ def suggestion_gain(name, count=40, repeats=5):
 @kept()
 def drawn_figures(name, count, draws, is_noise=False):
     """In percent, over random draws of `count` labels. Noise is three classes dealt by chance."""
-    labels, runs, by_class = dataset(name)[1], [], []
+    fitted, labels, runs, by_class = default_fit(name), dataset(name)[1], [], []
     for seed in range(draws):
         rng = np.random.default_rng(seed)
         truth = rng.integers(3, size=len(labels)) if is_noise else labels
         given, test = np.split(rng.permutation(np.flatnonzero(truth >= 0)), [count])
-        result = classified(name, given, truth)
+        known = np.full(len(truth), None)
+        known[given] = truth[given].astype(str)
+        result, _ = classify(fitted, fitted.model, known, COVERAGE, Run(0))
         nodes, shown = result.nodes.iloc[test], result.summary["labels"]
         holds, sizes = covered(nodes, truth[test])
         by_class.append([holds[truth[test] == each].mean() for each in range(truth.max() + 1)])
