@@ -72,7 +72,8 @@ def expert_scores(
     needed, place = np.flatnonzero(is_needed), np.cumsum(is_needed) - 1
     parts = (edges.data, place[edges.indices], edges.indptr)
     edges = sp.csr_array(parts, (len(rows), len(needed)), dtype=np.float32)
-    degrees, places = torch.from_numpy(edges.sum(axis=1)), torch.from_numpy(place[rows])
+    degrees = torch.from_numpy(edges.sum(axis=1))
+    places = slice(None) if np.array_equal(rows, needed) else torch.from_numpy(place[rows])
 
     def summed(values: Tensor, weights: sp.csr_array) -> Tensor:
         return torch.from_numpy(weights @ values.T.contiguous().numpy()).T.contiguous()
