@@ -81,6 +81,7 @@ def test_minus_one_is_a_class_beside_one():
         ("id,cluster,confidence\na,0,0.5\nb,1,0.9\n", "Add a column for your answers"),
         ("id,cluster,confidence,answer\na,0,0.5,\nb,1,0.9,\n", "Fill in column 'answer'"),
         ("id,cluster,cluster,confidence\na,0,1,0.5\nb,1,0,0.9\n", "Rename yours"),
+        ("id\na\nb\n", "holds only ids"),
         ("id,label\ny,1\nz,2\n", "none of the graph's ids"),
         ("id,label\na,\n", "gives no node"),
         ([1, 2], "each of the 3 nodes"),

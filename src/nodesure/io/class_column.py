@@ -21,6 +21,10 @@ NODE_COLUMNS = (
 def class_column(table: Table, id_column: int | None, are_labels: bool) -> int:
     others = [at for at in range(len(table.columns)) if at != id_column]
     others = [at for at in others if not _is_counter(table, at)]
+    if not others:
+        raise InputError(
+            f"{table.name} holds only ids. Give a table with an id column and one more."
+        )
     if len(others) == 1:
         return others[0]
     if not (ours := _result_columns(table, others)):
