@@ -12,7 +12,7 @@ from benchmarks import peers
 from benchmarks.tables import kept
 from nodesure.api import run_fit
 from nodesure.config import Recipe, Settings
-from nodesure.pipeline.run import Run
+from nodesure.runtime.run import Run
 from nodesure.reproduce.scoring import clustering_scores, probe, rightly_clustered
 from nodesure.trust.retention import retention_area
 

@@ -18,9 +18,10 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from nodesure.io.datasets import load_dataset
+from nodesure.reading.datasets import load_dataset
 from nodesure.maths.propagation import CPU
-from nodesure.pipeline import vgcl, vgecle
+from nodesure.methods.vgcl import model as vgcl
+from nodesure.methods.vgecle import model as vgecle
 from nodesure.presets import vgcl_settings, vgecle_settings
 from nodesure.progress import Progress
 

@@ -10,7 +10,7 @@ import time
 import numpy as np
 import scipy.sparse as sp
 
-from nodesure.io.read import read_graph
+from nodesure.reading.read import read_graph
 
 
 def leiden(graph, seed=0):

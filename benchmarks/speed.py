@@ -30,7 +30,7 @@ from benchmarks.running import (
 from benchmarks.tables import print_table, run_parts
 from nodesure.config import METHODS
 from nodesure.report.page import render_page
-from nodesure.training.device import resolve_device
+from nodesure.runtime.device import resolve_device
 
 GOALS = ("Goal", "Measured")
 

@@ -9,9 +9,9 @@ if TYPE_CHECKING:
     from nodesure.errors import InputError, NodesureError, TrainingError
     from nodesure.estimators import VGCL, VGECLE
     from nodesure.graph import Graph
-    from nodesure.io.datasets import load_dataset
-    from nodesure.io.read import read_graph
     from nodesure.progress import Progress
+    from nodesure.reading.datasets import load_dataset
+    from nodesure.reading.read import read_graph
     from nodesure.result import Result
 
 # Imported on first use, so that the command line starts without torch.
@@ -25,8 +25,8 @@ _HOMES = {
     "VGCL": "estimators",
     "VGECLE": "estimators",
     "Graph": "graph",
-    "load_dataset": "io.datasets",
-    "read_graph": "io.read",
+    "load_dataset": "reading.datasets",
+    "read_graph": "reading.read",
     "Progress": "progress",
     "Result": "result",
 }

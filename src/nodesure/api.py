@@ -8,19 +8,19 @@ from nodesure.arrays import Texts
 from nodesure.config import DEFAULT_COVERAGE, Settings
 from nodesure.errors import InputError
 from nodesure.graph import Graph
-from nodesure.io.assignments import read_assignments
-from nodesure.io.input_files import input_files
-from nodesure.io.label_copies import without_label_copies
-from nodesure.io.read import read_graph
-from nodesure.io.result_folder import read_record
-from nodesure.pipeline import checkpoints as saved_stages
+from nodesure.labels.classifier import class_codes
 from nodesure.pipeline import model as pipeline
 from nodesure.pipeline.loading import read_model
-from nodesure.pipeline.run import Run
 from nodesure.progress import Progress
+from nodesure.reading.assignments import read_assignments
+from nodesure.reading.input_files import input_files
+from nodesure.reading.label_copies import without_label_copies
+from nodesure.reading.read import read_graph
 from nodesure.record import Record
 from nodesure.result import Result
-from nodesure.trust.classifier import class_codes
+from nodesure.runtime import checkpoints as saved_stages
+from nodesure.runtime.run import Run
+from nodesure.storage.result_folder import read_record
 
 
 def fit(

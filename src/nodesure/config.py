@@ -1,7 +1,7 @@
-"""What a user can set, and the one set of constants behind the default pipeline."""
+"""What a user can set."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from numbers import Integral
 
 from nodesure.errors import InputError
@@ -13,40 +13,11 @@ from nodesure.presets import (
     vgcl_settings,
     vgecle_settings,
 )
+from nodesure.recipe import Recipe
 
 METHODS = ("auto", *VGCL_METHODS, *VGECLE_METHODS)
 DEFAULT_COVERAGE = 0.9
-MOST_CLUSTERS = 3000  # the search holds a figure for each pair of clusters
-
-
-@dataclass(frozen=True)
-class Recipe:
-    """The default pipeline's constants: the same for every graph."""
-
-    reduced_width: int = 512
-    whitening_ridge: float = 3.0  # in units of the mean variance
-    signal_width: int = 128
-    focus_width: int = 40  # directions that the mixture sees, or twice the clusters if more
-    reach: float = 0.93  # of the smoothing: the chance that a walk takes another step
-
-    steps: int = 80
-    batch_size: int = 512
-    learning_rate: float = 3e-3
-    temperature: float = 0.5
-    view_neighbours: int = 8
-    column_drop: float = 0.3
-    neighbour_positives: float = 0.5
-    initial_raw_deviation: float | None = -4.0  # None makes the encoder deterministic
-    prior_variance: float = 0.0025
-    prior_weight: float = 1e-5
-    deviation_hyperprior_variance: float = 1.0
-    draws: int = 8
-    encoder_share: float = 0.5  # of the latent, beside 1 for the smoothed signal
-
-    merge_similarity: float = 0.4
-    use_teachers: bool = True
-    use_feature_evidence: bool = True
-    ensemble_size: int = 16
+MOST_CLUSTERS = 3000  # the tree holds a figure for each pair of clusters
 
 
 @dataclass(frozen=True)
@@ -61,7 +32,7 @@ class Settings:
     resolution: float = 1.0
     min_cluster_size: int | None = None
     coverage: float = DEFAULT_COVERAGE
-    recipe: Recipe = Recipe()
+    recipe: Recipe = field(default_factory=Recipe)
 
     def __post_init__(self) -> None:
         for name, least in {"clusters": 1, "epochs": 1, "min_cluster_size": 1, "seed": 0}.items():
@@ -95,10 +66,9 @@ class Settings:
         look_up = vgcl_settings if self.method in VGCL_METHODS else vgecle_settings
         return look_up(self.method, self.preset, self.epochs)
 
-    def smallest_cluster(self, n_nodes: int) -> int:
-        if self.min_cluster_size:
-            return self.min_cluster_size
-        return 1 if self.clusters else max(2, min(10, n_nodes // 25))
+    def least_size(self, n_nodes: int) -> int:
+        """Of a group whose border is tested: less in a small graph."""
+        return self.min_cluster_size or max(2, min(self.recipe.least_size, n_nodes // 25))
 
 
 def check_coverage(coverage: float) -> None:

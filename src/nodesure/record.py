@@ -6,11 +6,25 @@ from typing import Any
 import pandas as pd
 import scipy.sparse as sp
 
-from nodesure.arrays import Floats
+from nodesure.arrays import Floats, Groups, Mask
 from nodesure.graph import Graph
 
 SURE, REVIEW, UNKNOWN = "sure", "review", "unknown"
-LABEL_SEPARATOR = "|"
+LABEL_SEPARATOR, LIST_SEPARATOR = "|", "; "
+
+
+@dataclass(frozen=True, eq=False)
+class Placement:
+    """Where each node stands in the model's tree. Any level's tables follow from it."""
+
+    pieces: Groups  # -1 for a node that cannot be placed
+    chances: sp.csr_array  # a column per piece
+    known: Groups  # its row among the nodes of the fit, or -1
+    closeness: Floats  # the cosine with the nearest cluster
+    is_conflicted: Mask  # its features and its neighbours disagree
+    is_blank: Mask  # nothing is known of it
+    is_given: Mask  # its cluster was made elsewhere
+    foreignness: Floats  # above 0 in a community of new nodes
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -24,3 +38,6 @@ class Record:
     memberships: sp.csr_array  # a column per row of `clusters`: the likeliest few, as probabilities
     spread: Floats
     summary: dict[str, Any]
+    levels: pd.DataFrame
+    tree: pd.DataFrame
+    placement: Placement | None  # format 1 has none

@@ -10,24 +10,25 @@ import pandas as pd
 
 from nodesure.config import DEFAULT_COVERAGE, check_coverage
 from nodesure.errors import InputError
-from nodesure.io.assemble import without_columns
-from nodesure.io.assignments import read_assignments
-from nodesure.io.atomic import atomic_folder
-from nodesure.io.input_files import input_files
-from nodesure.io.label_copies import label_copies
-from nodesure.io.model_file import save_model
-from nodesure.io.read import read_graph
-from nodesure.io.result_folder import MODEL_FILE, REPORT_FILE, write_record
-from nodesure.io.wording import counted, listed
+from nodesure.labels.suggestion import worth_labelling
+from nodesure.pipeline import cutting
 from nodesure.pipeline import model as pipeline
 from nodesure.pipeline.model import Model
-from nodesure.pipeline.run import Run
 from nodesure.progress import Progress
+from nodesure.reading.assemble import without_columns
+from nodesure.reading.assignments import read_assignments
+from nodesure.reading.input_files import input_files
+from nodesure.reading.label_copies import label_copies
+from nodesure.reading.read import read_graph
 from nodesure.record import SURE, Record
 from nodesure.report.page import render_for_notebook, render_page
 from nodesure.report.story import Story, similar_nodes, story_of
-from nodesure.training.torch_state import plain_torch
-from nodesure.trust.suggestion import worth_labelling
+from nodesure.runtime.run import Run
+from nodesure.runtime.torch_state import plain_torch
+from nodesure.storage.atomic import atomic_folder
+from nodesure.storage.model_file import save_model
+from nodesure.storage.result_folder import MODEL_FILE, REPORT_FILE, write_record
+from nodesure.wording import counted, listed
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -89,6 +90,13 @@ class Result(Record):
         run = Run.on(device, self.model.settings.seed, progress)
         record = pipeline.apply(self.model, read_graph(graph, nodes, **reading), run, same_nodes)
         return Result.of(record, self.model, input_files(graph, nodes))
+
+    def cut(self, *, level: int | None = None, clusters: int | None = None) -> "Result":
+        """The same fit, shown at another `level` or with exactly this many `clusters`.
+
+        Nothing is fitted again. The new result's `apply` gives that grain too.
+        """
+        return Result.of(*cutting.cut(self, self.model, level, clusters), self.inputs)
 
     def classify(self, labels: Any, *, coverage: float = DEFAULT_COVERAGE) -> "Result":
         """A new result with classes predicted from labels for some nodes. Nothing is trained again.
@@ -153,12 +161,12 @@ class Result(Record):
 
         It is a copy of `graph`, whose keys are matched as text, or else the graph as it was read.
         """
-        from nodesure.io.export import to_networkx
+        from nodesure.storage.export import to_networkx
 
         return to_networkx(self, graph, prefix)
 
     def to_graphml(self, path: str | Path, *, force: bool = False) -> None:
         """Write the graph with the columns of `nodes`, for Gephi or Cytoscape."""
-        from nodesure.io.export import write_graphml
+        from nodesure.storage.export import write_graphml
 
         write_graphml(self, path, force, self.inputs)

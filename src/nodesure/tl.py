@@ -10,11 +10,11 @@ import pandas as pd
 from nodesure import api
 from nodesure.errors import InputError
 from nodesure.graph import Graph
-from nodesure.io.atomic import check_output
-from nodesure.io.objects import library_of
-from nodesure.io.read import read_graph
-from nodesure.io.wording import listed, quoted
+from nodesure.reading.objects import library_of
+from nodesure.reading.read import read_graph
 from nodesure.result import Result
+from nodesure.storage.atomic import check_output
+from nodesure.wording import listed, quoted
 
 MOST_UNREDUCED = 50  # up to this many variables, scanpy finds neighbours in X and not in X_pca
 

@@ -9,7 +9,7 @@ import pytest
 import scipy.sparse as sp
 
 from nodesure.cli import main
-from nodesure.io.atomic import RESULT_FILES
+from nodesure.storage.atomic import RESULT_FILES
 from tests.graphs import planted_graph
 
 

@@ -14,7 +14,7 @@ import scipy.sparse as sp
 from sklearn.metrics import adjusted_rand_score, roc_auc_score
 
 import nodesure
-from nodesure.io.graph_file import save_graph
+from nodesure.reading.formats.graph_file import save_graph
 from tests.graphs import planted_graph
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="names Linux's loopback interface")

@@ -7,11 +7,11 @@ import torch
 from sklearn.metrics import adjusted_rand_score
 
 import nodesure
-from nodesure.features.agreement import Agreement
+from nodesure.embedding.agreement import Agreement
 from nodesure.features.communities import agreed, louvain
-from nodesure.features.reduction import Reduction
+from nodesure.embedding.reduction import Reduction
 from nodesure.maths.propagation import CPU
-from nodesure.maths.shard import Shard
+from nodesure.runtime.shard import Shard
 from tests.graphs import planted_graph
 
 

@@ -4,9 +4,9 @@ import pandas as pd
 import pytest
 
 from nodesure.errors import InputError
-from nodesure.io.assignments import read_assignments
-from nodesure.io.label_copies import without_label_copies
-from nodesure.io.read import read_graph
+from nodesure.reading.assignments import read_assignments
+from nodesure.reading.label_copies import without_label_copies
+from nodesure.reading.read import read_graph
 
 GRAPH = read_graph(nx.path_graph("cab"))
 

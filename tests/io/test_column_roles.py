@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 from nodesure.errors import InputError
-from nodesure.io.read import read_graph
-from nodesure.io.tables import delimited
+from nodesure.reading.read import read_graph
+from nodesure.reading.tables import delimited
 from tests.io.views import edges_of, notes_of
 
 TIES = [("ann", "bo"), ("bo", "cy"), ("cy", "di"), ("ann", "di"), ("bo", "di")]

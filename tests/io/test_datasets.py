@@ -11,8 +11,8 @@ import scipy.io
 import scipy.sparse as sp
 
 from nodesure.errors import InputError, NodesureError
-from nodesure.io import datasets
-from nodesure.io.read import read_graph
+from nodesure.reading import datasets
+from nodesure.reading.read import read_graph
 from tests.io.views import assert_same_graph, edges_of
 
 

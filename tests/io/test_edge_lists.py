@@ -14,10 +14,10 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from nodesure.errors import InputError
-from nodesure.io import adjacency
-from nodesure.io.options import Log, ReadOptions
-from nodesure.io.read import read_graph
-from nodesure.io.tables import delimited
+from nodesure.reading import adjacency
+from nodesure.reading.options import Log, ReadOptions
+from nodesure.reading.read import read_graph
+from nodesure.reading.tables import delimited
 from tests.io.views import assert_same_graph, edges_of, notes_of
 
 PLAIN = {("1", "2"): 1, ("1", "3"): 1, ("2", "3"): 1, ("3", "4"): 1}

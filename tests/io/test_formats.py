@@ -8,7 +8,7 @@ import scipy.io
 import scipy.sparse as sp
 
 from nodesure.errors import InputError
-from nodesure.io.read import read_graph
+from nodesure.reading.read import read_graph
 from tests.io.views import assert_same_graph, column_of, edges_of
 
 EDGES = {("Ann", "Bo b"): 2.5, ("Bo b", "Zoë"): 1}

@@ -12,8 +12,8 @@ import pytest
 import scipy.sparse as sp
 
 from nodesure.errors import InputError
-from nodesure.io.read import read_graph
-from nodesure.io.tables.table import Table
+from nodesure.reading.read import read_graph
+from nodesure.reading.tables.table import Table
 
 BANNER = "%%MatrixMarket matrix coordinate pattern general\n"
 ENTITIES = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(12))
@@ -21,7 +21,7 @@ READ_UNDER_A_CAP = """
 import resource, sys
 import psutil, scipy.io
 from nodesure.errors import InputError
-from nodesure.io.read import read_graph
+from nodesure.reading.read import read_graph
 resource.setrlimit(resource.RLIMIT_DATA, (psutil.Process().memory_info().data + 2**29,) * 2)
 for path in sys.argv[1:]:
     try:

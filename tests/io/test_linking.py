@@ -4,9 +4,9 @@ import pytest
 
 import nodesure
 from nodesure.errors import InputError
-from nodesure.io.graph_file import save_graph
-from nodesure.io.label_copies import label_copies, without_label_copies
-from nodesure.io.read import read_graph
+from nodesure.reading.formats.graph_file import save_graph
+from nodesure.reading.label_copies import label_copies, without_label_copies
+from nodesure.reading.read import read_graph
 from tests.io.views import assert_same_graph, edges_of
 
 CLASSES = np.random.default_rng(0).integers(3, size=90)

@@ -12,9 +12,10 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
 from nodesure.errors import InputError
-from nodesure.io import migrations, model_file
-from nodesure.io.migrations.saved import Saved
-from nodesure.io.model_file import load_model, save_model
+from nodesure.storage import migrations
+from nodesure.storage import model_file
+from nodesure.storage.migrations.saved import Saved
+from nodesure.storage.model_file import load_model, save_model
 
 
 class Mode(enum.Enum):

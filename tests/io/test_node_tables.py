@@ -4,7 +4,7 @@ import pytest
 import scipy.sparse as sp
 
 from nodesure.errors import InputError
-from nodesure.io.read import read_graph
+from nodesure.reading.read import read_graph
 from tests.io.views import assert_same_graph, column_of, notes_of
 
 EDGES = [("a", "b"), ("b", "c"), ("c", "d"), ("d", "e")]

@@ -13,8 +13,8 @@ import torch
 from torch_geometric.data import Data
 
 from nodesure.errors import InputError
-from nodesure.io import neighbours
-from nodesure.io.read import read_graph
+from nodesure.preprocessing import neighbours
+from nodesure.reading.read import read_graph
 from tests.io.views import assert_same_graph, edges_of
 
 ENDS = np.array([[0, 1, 2, 3, 4, 4], [1, 2, 0, 4, 2, 0]])
@@ -129,8 +129,8 @@ def test_twins_are_never_their_own_neighbours():
 
 def test_reading_a_table_imports_nothing_heavy(write):
     code = (
-        "import sys; from nodesure.io.read import read_graph;"
-        "from nodesure.features.columns import ColumnEncoder;"
+        "import sys; from nodesure.reading.read import read_graph;"
+        "from nodesure.preprocessing.encoding import ColumnEncoder;"
         "ColumnEncoder.fit_transform(read_graph(*sys.argv[1:]));"
         "print({'torch', 'sklearn', 'networkx', 'openpyxl', 'pooch', 'scipy.io'} & {*sys.modules})"
     )

@@ -4,7 +4,7 @@ import pytest
 import scipy.sparse as sp
 
 from nodesure.errors import InputError
-from nodesure.io.read import read_graph
+from nodesure.reading.read import read_graph
 from tests.io.views import assert_same_graph, edges_of
 
 MEETINGS = [(0, 1)] * 3 + [(1, 2), (2, 1)] + [(2, 3)] * 2 + [(3, 2)] * 4

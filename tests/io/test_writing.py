@@ -12,11 +12,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from nodesure.errors import InputError, NodesureError
-from nodesure.io.assignments import read_assignments
-from nodesure.io.atomic import atomic_folder, check_output
-from nodesure.io.csv_output import write_csv
-from nodesure.io.graph_file import save_graph
-from nodesure.io.read import read_graph
+from nodesure.reading.assignments import read_assignments
+from nodesure.storage.atomic import atomic_folder, check_output
+from nodesure.storage.csv_output import write_csv
+from nodesure.reading.formats.graph_file import save_graph
+from nodesure.reading.read import read_graph
 from tests.io.views import assert_same_graph
 
 
@@ -110,7 +110,7 @@ def test_failing_renames_lose_neither_result(failing, tmp_path, monkeypatch):
 
 KILLED_AFTER_RENAMES = """
 import os, pathlib, sys
-from nodesure.io.atomic import atomic_folder
+from nodesure.storage.atomic import atomic_folder
 left, rename = int(sys.argv[2]), pathlib.Path.rename
 def dying(source, target):
     global left

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from nodesure.io.blocks.values import dense
+from nodesure.preprocessing.columns.values import dense
 
 
 def edges_of(graph):

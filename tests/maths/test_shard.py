@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 import torch
 
-from nodesure.maths.shard import Shard
-from nodesure.maths.smoothing import smoothed
+from nodesure.runtime.shard import Shard
+from nodesure.embedding.smoothing import smoothed
 from nodesure.maths.subspace import leading_eigenvectors
 from tests.graphs import graph_of, planted_graph
 

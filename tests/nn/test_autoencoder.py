@@ -4,7 +4,7 @@ from torch.distributions import Categorical, Independent, Normal, kl_divergence
 
 from nodesure.maths.mixture import Mixture
 from nodesure.maths.propagation import SparseMatrix
-from nodesure.nn.autoencoder import MixturePrior, RowEncoder
+from nodesure.methods.vgecle.network import MixturePrior, RowEncoder
 from nodesure.presets import VGECLESettings
 
 

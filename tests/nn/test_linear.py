@@ -5,8 +5,8 @@ from torch.distributions import Normal, kl_divergence
 
 from nodesure.errors import InputError
 from nodesure.maths.propagation import as_inputs
-from nodesure.nn.linear import GaussianLinear
-from nodesure.nn.state import load_arrays, to_arrays
+from nodesure.training.layers import GaussianLinear
+from nodesure.training.state import load_arrays, to_arrays
 
 
 def seeded(seed=0):

@@ -9,7 +9,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 import nodesure
 from nodesure.api import run_fit
 from nodesure.config import METHODS, Recipe, Settings
-from nodesure.pipeline.run import Run
+from nodesure.runtime.run import Run
 from nodesure.reproduce.scoring import probe, rightly_clustered
 from tests.graphs import AWKWARD, graph_of, planted_graph
 
@@ -198,14 +198,14 @@ def test_points_between_two_distant_groups_are_not_sure(is_audit):
 
 def test_a_failed_fit_is_an_error(monkeypatch):
     monkeypatch.setattr(
-        "nodesure.pipeline.encoder.info_nce", lambda first, *_: first.sum(1) * np.nan
+        "nodesure.embedding.encoder.info_nce", lambda first, *_: first.sum(1) * np.nan
     )
     with pytest.raises(nodesure.TrainingError, match="diverged"):
         fit(planted_graph(60)[0])
 
 
 def test_what_cannot_fit_in_memory_is_refused_at_once(monkeypatch):
-    monkeypatch.setattr("nodesure.pipeline.memory.BYTES_PER_NODE", 10**12)
+    monkeypatch.setattr("nodesure.methods.memory.BYTES_PER_NODE", 10**12)
     with pytest.raises(nodesure.InputError, match="GB"):
         fit(planted_graph(60)[0])
 

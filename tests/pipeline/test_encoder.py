@@ -2,10 +2,10 @@ import torch
 
 from nodesure.config import Recipe
 from nodesure.maths.rows import unit_rows
-from nodesure.maths.shard import Shard
-from nodesure.nn.neighbourhood import NeighbourhoodEncoder
-from nodesure.nn.state import load_arrays
-from nodesure.pipeline.encoder import Encoder, Signals
+from nodesure.runtime.shard import Shard
+from nodesure.embedding.network import NeighbourhoodEncoder
+from nodesure.training.state import load_arrays
+from nodesure.embedding.encoder import Encoder, Signals
 from nodesure.progress import SILENT
 from tests.graphs import planted_graph
 

@@ -2,7 +2,7 @@ import pytest
 import torch
 
 from nodesure.maths.members import Members
-from nodesure.pipeline.evidence import FOLDS, EvidenceFitter
+from nodesure.clusters.discriminant import FOLDS, EvidenceFitter
 
 
 def test_members_sum_like_a_dense_table():

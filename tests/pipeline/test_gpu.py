@@ -151,7 +151,7 @@ def test_auto_falls_back_to_the_processor_and_cuda_says_why_not(only_card, fault
 
 
 def test_a_card_that_is_too_small_is_not_tried(only_card, monkeypatch):
-    monkeypatch.setattr("nodesure.pipeline.memory.WORTH_SAYING", 0)
+    monkeypatch.setattr("nodesure.methods.memory.WORTH_SAYING", 0)
     monkeypatch.setattr(torch.cuda, "mem_get_info", lambda index: [(1000, 2000)][index])
     with pretend_gpu.PretendGPU() as card:
         found = nodesure.fit(GRAPHS["numbers"](), epochs=1)

@@ -85,7 +85,7 @@ class Interrupted(nodesure.Progress):
 
 
 def test_an_interrupted_fit_resumes_to_the_same_result(tmp_path, monkeypatch):
-    monkeypatch.setattr("nodesure.pipeline.run.WORTH_SAVING", 0)
+    monkeypatch.setattr("nodesure.runtime.run.WORTH_SAVING", 0)
     graph, folder = planted_graph()[0], tmp_path / "partial"
     options = {"clusters": 3, "epochs": 5, "checkpoints": folder}
     for seed in (0, 1):

@@ -9,7 +9,7 @@ import pytest
 import scipy.sparse as sp
 
 import nodesure
-from nodesure.features.columns import ColumnEncoder
+from nodesure.preprocessing.encoding import ColumnEncoder
 from nodesure.pipeline.loading import read_model
 from nodesure.pipeline.recognition import Fingerprints, KnownNodes, recognise
 from tests.graphs import AWKWARD, graph_of, planted_graph

@@ -7,14 +7,14 @@ import scipy.sparse as sp
 import torch
 
 from nodesure.errors import InputError, TrainingError
-from nodesure.io.model_file import load_model, save_model
+from nodesure.storage.model_file import load_model, save_model
 from nodesure.maths import precision
-from nodesure.pipeline import vgcl
+from nodesure.methods.vgcl import model as vgcl
 from nodesure.presets import VGCL_METHODS, vgcl_settings
 from nodesure.progress import Progress
 from nodesure.reproduce.scoring import probe
 from nodesure.training.checkpoint import Checkpoint
-from nodesure.trust.measures import SURENESS_SIGN
+from nodesure.embedding.measures import SURENESS_SIGN
 from tests.graphs import AWKWARD, planted_graph
 
 GRAPH, GROUPS = planted_graph(signal=0.5, width=64)

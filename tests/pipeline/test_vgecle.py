@@ -5,8 +5,8 @@ import pytest
 
 from nodesure.errors import InputError, TrainingError
 from nodesure.graph import Graph
-from nodesure.io.model_file import load_model, save_model
-from nodesure.pipeline import vgecle
+from nodesure.storage.model_file import load_model, save_model
+from nodesure.methods.vgecle import model as vgecle
 from nodesure.presets import vgecle_settings
 from nodesure.progress import Progress
 from nodesure.reproduce.scoring import clustering_scores

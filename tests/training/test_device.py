@@ -2,7 +2,7 @@ import pytest
 import torch
 
 from nodesure.errors import InputError
-from nodesure.training.device import resolve_device
+from nodesure.runtime.device import resolve_device
 from tests.pretend_gpu import PretendGPU
 
 

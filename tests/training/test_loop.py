@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from nodesure.errors import InputError, TrainingError
-from nodesure.nn.linear import GaussianLinear
+from nodesure.training.layers import GaussianLinear
 from nodesure.training.checkpoint import Checkpoint
 from nodesure.training.loop import Schedule, train
 

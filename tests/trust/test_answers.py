@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 
 import nodesure
 from nodesure.cli.app import app
-from nodesure.io.assignments import read_assignments
+from nodesure.reading.assignments import read_assignments
 from tests.graphs import planted_graph
 
 HEADINGS = ("answer", "class", "label", "Label", "cluster", "status", "given_label", "new", "")

@@ -3,7 +3,7 @@ import pytest
 import torch
 
 from nodesure.maths.softmax import fit_affine
-from nodesure.trust.conformal import calibrated, label_sets, labels_needed, least_rank
+from nodesure.labels.conformal import calibrated, label_sets, labels_needed, least_rank
 
 
 def test_ranks_are_exact():

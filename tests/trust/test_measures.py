@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from nodesure.trust.measures import Likelihoods, Moments, astd, min_max_scaled, psfv
+from nodesure.embedding.measures import Likelihoods, Moments, astd, min_max_scaled, psfv
 
 DRAWS = torch.randn(20, 6, 4, generator=torch.Generator().manual_seed(0), dtype=torch.float64)
 

@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 
 from nodesure.cli.check import check
+from nodesure.cli.cut import cut
 from nodesure.cli.display import say
 from nodesure.cli.explain import explain
 from nodesure.cli.export import export
@@ -19,7 +20,7 @@ from nodesure.cli.reproduce import reproduce
 from nodesure.errors import InputError, NodesureError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (fit, apply, audit, classify, suggest, explain, export, check, reproduce):
+for command in (fit, cut, apply, audit, classify, suggest, explain, export, check, reproduce):
     app.command()(command)
 
 

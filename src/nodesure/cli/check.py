@@ -17,8 +17,8 @@ def check(
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Show what is read from a graph, without fitting."""
-    from nodesure.features.columns import describe_columns
-    from nodesure.io.label_copies import without_label_copies
+    from nodesure.preprocessing.encoding import describe_columns
+    from nodesure.reading.label_copies import without_label_copies
 
     read = reading.read(graph)
     if read.labels is not None:

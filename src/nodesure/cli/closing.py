@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from nodesure.cli.display import progress_display, say
-from nodesure.io.wording import counted
+from nodesure.wording import counted
 
 if TYPE_CHECKING:
     from nodesure.result import Result

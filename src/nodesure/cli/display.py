@@ -11,8 +11,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from nodesure.io.wording import counted, listed
 from nodesure.progress import Progress
+from nodesure.wording import counted, listed
 
 if TYPE_CHECKING:
     from nodesure.graph import Graph

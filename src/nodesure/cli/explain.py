@@ -14,7 +14,7 @@ def explain(
     similar: Annotated[int, typer.Option(metavar="N", help="How many similar nodes to list.")] = 10,
 ) -> None:
     """Print one node's story and its most similar nodes."""
-    from nodesure.io.result_folder import read_record
     from nodesure.report.story import story_of
+    from nodesure.storage.result_folder import read_record
 
     typer.echo(plain(str(story_of(read_record(folder), node, similar))).plain)

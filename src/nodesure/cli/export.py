@@ -15,8 +15,8 @@ def export(
     force: Annotated[bool, typer.Option("--force", help="Replace the file if it exists.")] = False,
 ) -> None:
     """Write the graph with each node's findings as GraphML, for Gephi or Cytoscape."""
-    from nodesure.io.export import write_graphml
-    from nodesure.io.result_folder import read_record
+    from nodesure.storage.export import write_graphml
+    from nodesure.storage.result_folder import read_record
 
     write_graphml(read_record(folder), out, force)
     say(f"Wrote {out}.")

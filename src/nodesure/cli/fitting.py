@@ -12,8 +12,8 @@ from nodesure.cli.launch import join_ranks, own_run
 from nodesure.cli.options import CoverageOption, FolderArgument, ForceOption, OutOption
 from nodesure.cli.reading import GraphArgument, ReadingOptions, with_reading_options
 from nodesure.config import DEFAULT_COVERAGE, METHODS, Settings
-from nodesure.io.atomic import check_output
-from nodesure.io.input_files import input_files
+from nodesure.reading.input_files import input_files
+from nodesure.storage.atomic import check_output
 
 if TYPE_CHECKING:
     from nodesure.arrays import Texts
@@ -139,7 +139,7 @@ def _fit(
     same_nodes: bool | None = None,
 ) -> None:
     from nodesure.api import run_fit
-    from nodesure.pipeline import checkpoints
+    from nodesure.runtime import checkpoints
 
     partial = Path(f"{out.expanduser().resolve()}.partial")
     stages = checkpoints.folder_for(partial, graph, settings, given)

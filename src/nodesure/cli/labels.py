@@ -8,7 +8,7 @@ import typer
 from nodesure.cli.closing import save_and_close
 from nodesure.cli.options import CoverageOption, FolderArgument, ForceOption, OutOption
 from nodesure.config import DEFAULT_COVERAGE, check_coverage
-from nodesure.io.atomic import check_output
+from nodesure.storage.atomic import check_output
 
 
 def classify(
@@ -32,8 +32,8 @@ def suggest(
 ) -> None:
     """Print, as CSV, the nodes that are most worth labelling next."""
     from nodesure.api import load
-    from nodesure.io.class_column import SUGGESTED_COLUMNS
-    from nodesure.io.csv_output import write_rows
+    from nodesure.reading.class_column import SUGGESTED_COLUMNS
+    from nodesure.storage.csv_output import write_rows
 
     nodes = load(folder).suggest(count)
     write_rows(nodes.filter(["id", *SUGGESTED_COLUMNS]), typer.get_binary_stream("stdout"))

@@ -10,7 +10,7 @@ import typer
 from nodesure.progress import SILENT, Progress
 
 if TYPE_CHECKING:
-    from nodesure.pipeline.run import Run
+    from nodesure.runtime.run import Run
 
 PATIENCE = timedelta(hours=6)  # the other ranks wait while the first reads
 
@@ -25,7 +25,7 @@ def join_ranks(device_name: str) -> None:
     import torch
     import torch.distributed as dist
 
-    from nodesure.pipeline.sharing import assist
+    from nodesure.methods.sharing import assist
 
     run = own_run(device_name)
     if run.device.type == "cuda":
@@ -39,9 +39,9 @@ def join_ranks(device_name: str) -> None:
 
 def own_run(device_name: str, seed: int = 0, progress: Progress = SILENT) -> "Run":
     """This process's device and rank."""
-    from nodesure.maths.ranks import Ranks
-    from nodesure.pipeline.run import Run
-    from nodesure.training.device import resolve_device
+    from nodesure.runtime.device import resolve_device
+    from nodesure.runtime.ranks import Ranks
+    from nodesure.runtime.run import Run
 
     ranks = Ranks(*_rank_and_size())
     if ranks.size == 1:

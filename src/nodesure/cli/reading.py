@@ -66,7 +66,7 @@ class ReadingOptions:
     ] = "sum"
 
     def read(self, graph: str) -> "Graph":
-        from nodesure.io.read import read_graph
+        from nodesure.reading.read import read_graph
 
         return read_graph(graph, **vars(self))
 

@@ -45,7 +45,7 @@ def reproduce(
     """Run a paper's experiments, and put its figures beside ours. Run it again to resume."""
     from nodesure.reproduce import papers
     from nodesure.reproduce.runs import Request
-    from nodesure.training.device import resolve_device, with_fallback
+    from nodesure.runtime.device import resolve_device, with_fallback
 
     changes = {"epochs": epochs, "samples": samples, "batch_size": batch_size}
     request = Request(

@@ -13,9 +13,9 @@ from nodesure import api
 from nodesure.errors import InputError
 from nodesure.estimators.points import first_equal_rows, holds_points, stacked
 from nodesure.graph import Graph
-from nodesure.io.read import read_graph
-from nodesure.io.wording import listed, quoted
+from nodesure.reading.read import read_graph
 from nodesure.result import Result
+from nodesure.wording import listed, quoted
 
 INPUTS = ("auto", "graph", "features")
 

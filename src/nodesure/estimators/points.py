@@ -7,8 +7,8 @@ import pandas as pd
 import scipy.sparse as sp
 
 from nodesure.arrays import Matrix
-from nodesure.io.objects import as_array
-from nodesure.io.tables.vocabulary import named_ends
+from nodesure.reading.objects import as_array
+from nodesure.reading.tables.vocabulary import named_ends
 
 
 def holds_points(source: Any) -> bool:

@@ -11,9 +11,9 @@ from torch import Tensor
 
 from nodesure.maths.rows import by_chunks, chunks, sums_by_group, with_ones
 
-# Twice a component's variance along one direction, as a share of the total variance.
-SIZE_PRIOR = 0.03
 SEEDING_ROUNDS = 8
+MOST_STEPS = 10
+POINTS_PER_CENTRE = 32  # a larger sample would place micro-clusters no better
 
 
 class Centres(NamedTuple):
@@ -38,17 +38,6 @@ def nearest(points: Tensor, centres: Centres, prior: float = 0.0) -> Tensor:
     return by_chunks(best, len(points), len(centres.means), points.device)
 
 
-def silhouette(data: Centres, centres: Centres) -> Tensor:
-    """Each solution's mean of 1 - (distance to the nearest centre) / (distance to the next)."""
-    (points, weights), (n_starts, count) = data, centres.sizes.shape
-    total = weights.new_zeros(n_starts)
-    for rows in chunks(len(points), n_starts * count, points.device) if count > 1 else ():
-        distances = torch.cdist(points[None, rows], centres.means)
-        first, second = distances.topk(2, dim=2, largest=False).values.unbind(dim=2)
-        total += (1 - first / second.clamp_min(1e-9)) @ weights[rows]
-    return total / weights.sum()
-
-
 def centres_of(points: Tensor, groups: Tensor, n_groups: int) -> Centres:
     sizes = torch.bincount(groups, minlength=n_groups).to(points.dtype)
     return Centres(sums_by_group(points, groups, n_groups) / sizes.clamp_min(1)[:, None], sizes)
@@ -58,19 +47,14 @@ def occupied(centres: Centres) -> Centres:
     return Centres(centres.means[centres.sizes > 0], centres.sizes[centres.sizes > 0])
 
 
-def merged(centres: Centres, groups: np.ndarray) -> Centres:
-    members = torch.zeros(groups.max() + 1, len(groups), device=centres.means.device)
-    members[torch.from_numpy(groups), torch.arange(len(groups))] = centres.sizes
-    sizes = members.sum(dim=1)
-    return Centres(members @ centres.means / sizes[:, None], sizes)
-
-
-def size_prior(points: Tensor) -> float:
-    return SIZE_PRIOR * float(points.var(dim=0, correction=0).sum())
+def generator_of(random: np.random.Generator) -> torch.Generator:
+    return torch.Generator().manual_seed(int(random.integers(2**62)))
 
 
 def micro_clusters(points: Tensor, count: int, generator: torch.Generator) -> Centres:
     """At most `count` small clusters. Seeds favour distant points, so small groups get theirs."""
+    points = points[torch.randperm(len(points), generator=generator)[: POINTS_PER_CENTRE * count]]
+    count = min(count, len(points))
     distances, seeds = torch.ones(len(points), device=points.device), points[:0]
     lengths = points.square().sum(dim=1)
     for batch in torch.arange(count).tensor_split(min(SEEDING_ROUNDS, count)):
@@ -101,12 +85,12 @@ def seeded(data: Centres, n_clusters: int, n_starts: int, generator: torch.Gener
     return Centres(torch.stack(chosen, dim=1), weights.new_ones(n_starts, n_clusters))
 
 
-def refined(data: Centres, starts: Centres, steps: int, prior: float) -> tuple[Centres, Tensor]:
+def refined(data: Centres, starts: Centres, prior: float) -> tuple[Centres, Tensor]:
     """Hard EM from each start on weighted points: the solutions, and how well each fits."""
     (points, weights), (n_starts, count) = data, starts.sizes.shape
     weighted = with_ones(points) * weights[:, None]
     centres, before = starts, None
-    for _ in range(steps):
+    for _ in range(MOST_STEPS):
         parts = chunks(len(points), n_starts * count, points.device)
         maxima = [scores(points[rows], centres, prior).max(dim=2) for rows in parts]
         best, groups = (torch.cat(each, dim=1) for each in zip(*maxima, strict=True))

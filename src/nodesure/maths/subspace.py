@@ -1,12 +1,7 @@
-"""Leading eigenvectors of symmetric matrices, small or too large to form."""
+"""Eigenvectors of small symmetric matrices."""
 
 import torch
 from torch import Tensor
-
-from nodesure.maths.ranks import Ranks
-from nodesure.maths.shard import Propagator
-
-FILTER_DEGREES = (3, 6, 8, 8)
 
 
 def eigen(symmetric: Tensor) -> tuple[Tensor, Tensor]:
@@ -24,39 +19,3 @@ def orthonormaliser(gram: Tensor) -> Tensor:
     values, vectors = eigen(gram * scales * scales[:, None])
     kept = values > 1e-6 * values[0]
     return scales[:, None] * vectors[:, kept] * values[kept].rsqrt()
-
-
-def leading_eigenvectors(matrix: Propagator, start: Tensor, ranks: Ranks) -> tuple[Tensor, Tensor]:
-    """Chebyshev-filtered subspace iteration from the local rows of a random block.
-
-    The matrix has no negative entry. Rows that are zero throughout a component stay zero.
-    """
-    radius, floor = spectral_radius(matrix, start[:, :1].abs(), ranks), 0.0
-    block, values = start, start.new_empty(0)
-    for degree in FILTER_DEGREES:
-        block = _filtered(matrix, block, -radius, max(floor, -radius / 2), degree)
-        gram, action = (ranks.total(block.T @ other) for other in (block, matrix @ block))
-        basis = orthonormaliser(gram)
-        values, rotation = eigen(basis.T @ action @ basis)
-        values, mixing = ranks.from_first((values.cpu(), (basis @ rotation).cpu()))
-        block, floor = block @ mixing.to(block.device), min(float(values[-1]), 0.95 * radius)
-    return values.to(block.device), block
-
-
-def spectral_radius(matrix: Propagator, positive: Tensor, ranks: Ranks) -> float:
-    length = 0.0
-    for _ in range(12):
-        positive = matrix @ (positive / max(length, 1e-20) if length else positive)
-        length = float(ranks.total(positive.square().sum()).sqrt())
-    return max(length, 1e-6)
-
-
-def _filtered(matrix: Propagator, block: Tensor, low: float, high: float, degree: int) -> Tensor:
-    """Damp the eigenvalues in low..high and raise those above. Overwrites `block`."""
-    centre, half = (high + low) / 2, (high - low) / 2
-    previous = block
-    current = matrix.accumulate(block.clone(), block, keep=-centre / half, scale=1 / half)
-    for _ in range(degree - 1):
-        matrix.accumulate(previous, current, keep=-1, scale=2 / half)
-        previous, current = current, previous.add_(current, alpha=-2 * centre / half)
-    return current

@@ -1,1 +1,1 @@
-"""The stages in order: short recipes over the parts below."""
+"""A whole model, and the jobs that end in a record."""

@@ -8,25 +8,29 @@ import numpy as np
 import pandas as pd
 
 from nodesure.arrays import Integers, Mask, Texts
+from nodesure.clusters.ties import clustered_edges
 from nodesure.config import Settings
 from nodesure.errors import InputError, TrainingError
-from nodesure.features.columns import ColumnEncoder, EncodedColumns, describe_columns
 from nodesure.graph import Graph
-from nodesure.io.linking import linked_without
-from nodesure.io.wording import counted
+from nodesure.labels.classifier import Classifier
+from nodesure.labels.labelling import fit_classifier, with_labels
 from nodesure.maths.rows import as_array
-from nodesure.pipeline import methods, numbering, tables
-from nodesure.pipeline.job import FEATURES, Outcome
-from nodesure.pipeline.labelling import fit_classifier, with_labels
-from nodesure.pipeline.methods import Method
+from nodesure.methods.choice import Method
+from nodesure.methods.job import FEATURES, Findings
+from nodesure.methods.sharing import Task, lead
+from nodesure.pipeline import numbering
 from nodesure.pipeline.recognition import Fingerprints, KnownNodes, Recognition, recognise
-from nodesure.pipeline.run import Run
-from nodesure.pipeline.sharing import Task, lead
-from nodesure.pipeline.summary import summarise
+from nodesure.preprocessing.encoding import ColumnEncoder, EncodedColumns, describe_columns
 from nodesure.presets import VGECLE_METHODS
+from nodesure.reading.linking import linked_without
 from nodesure.record import Record
-from nodesure.training.torch_state import plain_torch
-from nodesure.trust.classifier import Classifier
+from nodesure.runtime.run import Run
+from nodesure.runtime.torch_state import plain_torch
+from nodesure.tabulation import summary
+from nodesure.tabulation.levels import Levels
+from nodesure.tabulation.tables import tabulated
+from nodesure.tabulation.warnings import drift_warnings, result_warnings
+from nodesure.wording import counted
 
 TABLES, LABELS = "Tables", "Labels"
 
@@ -39,9 +43,8 @@ class Model:
     ids: Texts  # the nodes that it was fitted on
     columns: ColumnEncoder | None
     method: Method
-    names: np.ndarray  # what users call each component: numbers, or an audited clustering's text
-    # A row for each of `ids`. A format-1 model file on its own has none of the three.
-    clusters: Integers | None  # components
+    levels: Levels
+    # A row for each of `ids`. A format-1 model file on its own has neither.
     given: Mask | None  # after an audit: the cluster came from the audited clustering
     fingerprints: Fingerprints | None
     classifier: Classifier | None = None
@@ -72,18 +75,20 @@ def fit(
     described = {} if is_edges_alone else describe_columns(graph, encoder)
     run.progress.read(graph, described)
     _check(graph, columns, settings, run)
-    before = earlier and numbering.earlier_clusters(earlier, graph, encoder, columns, same_nodes)
+    rows = earlier and numbering.earlier_rows(earlier, graph, encoder, columns, same_nodes)
     method, findings, run = lead(Task(settings, given=codes), graph, columns, run)
 
-    clusters, count = as_array(findings.assignment.clusters), method.clustering.n_clusters
+    assert findings.placement is not None
     extra: dict[str, Any] = {"command": "fit" if given is None else "audit"}
-    if before:
-        names, extra["match"] = numbering.matching(clusters, count, *before)
-    elif names is None:
-        names = numbering.by_size(clusters, count)
+    with run.timed(TABLES):
+        (groups, shown), pieces = method.hierarchy.levels(settings), findings.placement.pieces
+        levels = numbering.named(groups, shown, pieces, {} if names is None else {shown: names})
+        if earlier and rows is not None:
+            levels, extra["match"] = numbering.matched(levels, pieces, earlier, rows)
     is_given, fingerprints = None if codes is None else codes >= 0, Fingerprints.of(graph, columns)
-    model = Model(settings, graph.ids, encoder, method, names, clusters, is_given, fingerprints)
-    record = _record(model, Outcome(graph, columns, described, findings), run, extra)
+    model = Model(settings, graph.ids, encoder, method, levels, is_given, fingerprints)
+    record = _record(model, graph, columns, described, findings, run)
+    record.summary.update(extra)
     if labels is None:
         return record, model
     return classify(record, model, labels, settings.coverage, run)
@@ -123,14 +128,20 @@ def apply(model: Model, graph: Graph, run: Run, same_nodes: bool | None = None) 
                 )
             graph = linked_without(graph, model.unused_columns(graph))
             columns = model.columns.transform(graph)
-        known = KnownNodes(model.ids, model.clusters, model.fingerprints)
+        clusters = model.method.hierarchy.node_clusters
+        known = KnownNodes(
+            model.ids, None if clusters is None else clusters + 1, model.fingerprints
+        )
         found = recognise(known, graph, columns, same_nodes)
     _check_placeable(model, found)
     task = Task(model.settings, model.method, _given_clusters(model, found.rows), found.rows)
     _, findings, run = lead(task, graph, columns, run)
     is_new = found.rows < 0
-    extra = {"command": "apply", "new_nodes": int(is_new.sum())}
-    record = _record(model, Outcome(graph, columns, described, findings), run, extra)
+    record = _record(model, graph, columns, described, findings, run)
+    record.summary.update(command="apply", new_nodes=int(is_new.sum()))
+    assert record.placement is not None
+    edges = clustered_edges(graph, model.settings.recipe)
+    record.summary["warnings"] += drift_warnings(edges, model.method.hierarchy, record.placement)
     if same_nodes is None:
         record.summary["warnings"] += _identity_warnings(found)
     if model.classifier and model.validation:
@@ -140,7 +151,7 @@ def apply(model: Model, graph: Graph, run: Run, same_nodes: bool | None = None) 
 
 
 def _check_placeable(model: Model, found: Recognition) -> None:
-    if found.n_recognised or not methods.rests_on_ids(model.method):
+    if found.n_recognised or not model.method.rests_on_ids:
         return
     cause = "This model places nodes by their edges to those that it was fitted on"
     if not found.n_shared_ids:
@@ -163,9 +174,10 @@ def _identity_warnings(found: Recognition) -> list[str]:
 
 def _given_clusters(model: Model, known: Integers) -> Integers | None:
     """An audited clustering still holds for the nodes that it was about."""
-    if model.given is None or model.clusters is None:
+    clusters = model.method.hierarchy.node_clusters
+    if model.given is None or clusters is None:
         return None
-    given = np.where((known >= 0) & model.given[known], model.clusters[known], -1)
+    given = np.where((known >= 0) & model.given[known], clusters[known], -1)
     return given if (given >= 0).any() else None
 
 
@@ -210,18 +222,34 @@ def _check(graph: Graph, columns: EncodedColumns | None, settings: Settings, run
         )
 
 
-def _record(model: Model, outcome: Outcome, run: Run, extra: dict[str, Any]) -> Record:
-    graph, findings = outcome.graph, outcome.findings
-    embeddings, spread = as_array(findings.embeddings), as_array(findings.spread)
+def _record(
+    model: Model,
+    graph: Graph,
+    columns: EncodedColumns | None,
+    described: dict[str, str],
+    findings: Findings,
+    run: Run,
+) -> Record:
+    embeddings, spread, cmds, placement = findings
+    settings, hierarchy = model.settings, model.method.hierarchy
+    assert placement is not None
     # A sum is finite only if all its terms are.
-    if not (findings.embeddings.sum() + findings.assignment.confidence.sum()).isfinite():
+    if not np.isfinite(float(embeddings.sum()) + placement.chances.sum()):
         raise TrainingError("The result is not finite. Look for extreme feature values or weights.")
     with run.timed(TABLES):
-        order = np.argsort(model.names, kind="stable")
-        nodes = tables.node_table(graph, findings, model.names)
-        clusters = tables.cluster_table(nodes, outcome, model.names)
-        clusters = clusters.iloc[order].reset_index(drop=True)
-        memberships = tables.membership_matrix(findings, np.argsort(order))
-    n_features = len(model.columns.columns) if model.columns else 0
-    summary = summarise(outcome, n_features, model.settings, model.method, run, nodes, clusters)
-    return Record(graph, nodes, clusters, embeddings, memberships, spread, summary | extra)
+        tables = tabulated(graph, columns, hierarchy, placement, model.levels, settings.recipe)
+    if cmds is not None:
+        tables.nodes.insert(tables.nodes.columns.get_loc("novelty"), "cmds", as_array(cmds))
+    warnings = result_warnings(
+        hierarchy, placement, settings.clusters, tables.clusters, settings.recipe
+    )
+    account = {
+        "nodes": graph.n_nodes,
+        "edges": graph.n_edges,
+        "features": len(model.columns.columns) if model.columns else 0,
+        **summary.of_level(tables, model.levels),
+        "warnings": [*(columns.notices if columns else ()), *warnings],
+        **summary.of_run(graph, described, settings, hierarchy, model.method.evidence, run),
+    }
+    arrays = {"embeddings": as_array(embeddings), "spread": as_array(spread)}
+    return Record(graph, summary=account, placement=placement, **arrays, **tables._asdict())

@@ -1,35 +1,59 @@
 """The numbers that users see for clusters: by falling size, or those of an earlier run."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from nodesure.arrays import Integers
+from nodesure.arrays import Groups, Integers, looked_up
 from nodesure.errors import InputError
-from nodesure.features.columns import ColumnEncoder, EncodedColumns
 from nodesure.graph import Graph
 from nodesure.pipeline.recognition import Fingerprints, KnownNodes, recognise
+from nodesure.preprocessing.encoding import ColumnEncoder, EncodedColumns
 from nodesure.record import Record
+from nodesure.tabulation.levels import Levels, by_size
 
 NOTABLE_SHARE = 0.2  # of a cluster: a smaller piece of it is drift, not a split or a merge
 
 
-def by_size(clusters: Integers, count: int) -> Integers:
-    """Each component's number. Of two equally large, that with the earlier node is first."""
-    first_node = np.full(count, len(clusters))
-    np.minimum.at(first_node, clusters, np.arange(len(clusters)))
-    return np.argsort(np.lexsort((first_node, -np.bincount(clusters, minlength=count))))
+def named(groups: list[Groups], shown: int, pieces: Groups, known: dict[int, np.ndarray]) -> Levels:
+    """Levels numbered by size, but for those whose names are `known`, by their place."""
+    names = (
+        known[at] if at in known else by_size(looked_up(each, pieces), each.max() + 1)
+        for at, each in enumerate(groups)
+    )
+    return Levels(tuple(groups), tuple(names), shown)
 
 
-def earlier_clusters(
+def matched(
+    levels: Levels, pieces: Groups, earlier: Record, rows: Groups
+) -> tuple[Levels, dict[str, Any]]:
+    """With the numbers of an earlier run, in which the nodes have these `rows`.
+
+    The shown level takes those that it showed; any other, those of the level nearest in number.
+    """
+    table = earlier.levels.filter(like="cluster_").select_dtypes("integer")
+    old_counts, names, accounts = np.log(table.nunique().to_numpy()), [], []
+    for at, groups in enumerate(levels.groups):
+        count, old = len(levels.names[at]), earlier.nodes["cluster"]
+        if at != levels.shown:
+            old = table.iloc[:, np.abs(old_counts - np.log(count)).argmin()]
+        before = looked_up(old.to_numpy(dtype=np.int64), rows)
+        numbers, account = matching(looked_up(groups, pieces), count, before, int(old.max()) + 1)
+        names.append(numbers)
+        accounts.append(account)
+    return replace(levels, names=tuple(names)), accounts[levels.shown]
+
+
+def earlier_rows(
     earlier: Record,
     graph: Graph,
     encoder: ColumnEncoder | None,
     columns: EncodedColumns | None,
     same_nodes: bool | None,
-) -> tuple[Integers, int]:
-    """Each node's cluster in an earlier run, or -1; and the first number that it left unused."""
+) -> Groups:
+    """Each node's row in an earlier run, or -1."""
     if not pd.api.types.is_integer_dtype(earlier.nodes["cluster"]):
         raise InputError("--match needs numbered clusters, and this result's have names.")
     numbers, old = earlier.nodes["cluster"].to_numpy(dtype=np.int64), earlier.graph
@@ -43,16 +67,16 @@ def earlier_clusters(
             f"--match: {found.doubt} Leave out --match or, if they are the same nodes, give "
             "--same-nodes."
         )
-    return np.where(found.rows >= 0, numbers[found.rows], -1), int(numbers.max()) + 1
+    return found.rows
 
 
 def matching(
-    clusters: Integers, count: int, earlier: Integers, next_number: int
+    clusters: Groups, count: int, earlier: Groups, next_number: int
 ) -> tuple[Integers, dict[str, Any]]:
     """Numbers that keep most nodes where they were, and an account of what changed."""
     from scipy.optimize import linear_sum_assignment  # slow to load, and most fits do without
 
-    shared = earlier >= 0
+    shared = (earlier >= 0) & (clusters >= 0)
     overlap = np.zeros((count, next_number), dtype=np.int64)
     np.add.at(overlap, (clusters[shared], earlier[shared]), 1)
     numbers = np.full(count, -1)
@@ -72,7 +96,9 @@ def matching(
     )
     return numbers, {
         "shared_nodes": int(shared.sum()),
-        "kept": round(float((numbers[clusters[shared]] == earlier[shared]).mean()), 4),
+        "kept": round(
+            float((numbers[clusters[shared]] == earlier[shared]).sum() / max(shared.sum(), 1)), 4
+        ),
         "splits": [
             {"old": int(old), "into": sorted(numbers[pieces[:, old]].tolist())}
             for old in np.flatnonzero(pieces.sum(axis=0) > 1)

@@ -17,8 +17,8 @@ import pandas as pd
 import scipy.sparse as sp
 
 from nodesure.arrays import Floats, Integers, Mask, Texts
-from nodesure.features.columns import EncodedColumns
 from nodesure.graph import Graph
+from nodesure.preprocessing.encoding import EncodedColumns
 
 SKETCH_WIDTH = 16
 KEPT_NEIGHBOURS = 8

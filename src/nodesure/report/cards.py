@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from nodesure.pipeline.tables import LIST_SEPARATOR
+from nodesure.arrays import largest_entries
 from nodesure.record import Record
-from nodesure.report.links import largest_clusters, largest_entries
-from nodesure.trust.status import UNSTABLE
+from nodesure.report.links import largest_clusters
+from nodesure.tabulation.tables import LIST_SEPARATOR
+from nodesure.recipe import Recipe
 
 MOST_CARDS = 200
 MOST_IN_GRID = 12
@@ -24,7 +25,7 @@ def cluster_cards(record: Record, links: sp.csr_array) -> list[dict[str, Any]]:
             card[name] = card[name].split(LIST_SEPARATOR) if card.get(name) else []
         card["place"] = place
         card["inside"] = inside[place] / max(ends[place], 1)
-        card["is_unstable"] = card["size"] > 0 and card["stability"] < UNSTABLE
+        card["is_unstable"] = card["size"] > 0 and card["stability"] < Recipe.unstable
     return list(cards)
 
 

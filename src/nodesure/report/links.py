@@ -29,13 +29,3 @@ def cluster_links(record: Record, places: Integers) -> sp.csr_array:
     count = len(record.clusters)
     by_node = edges_to_clusters(record.graph.adjacency, places, count)
     return sp.csr_array(membership(places, count, np.int64).T @ by_node)
-
-
-def largest_entries(matrix: sp.csr_array, count: int) -> sp.csr_array:
-    """At most `count` entries of each row, stored in falling order."""
-    lengths = np.diff(matrix.indptr)
-    owners = np.repeat(np.arange(len(lengths)), lengths)
-    order = np.lexsort((-matrix.data, owners))
-    kept = order[np.arange(len(order)) - matrix.indptr[owners] < count]
-    starts = np.concatenate([[0], lengths.clip(max=count).cumsum()])
-    return sp.csr_array((matrix.data[kept], matrix.indices[kept], starts), matrix.shape)

@@ -3,9 +3,9 @@
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
-from nodesure.io.wording import counted
+from nodesure.labels.validation import balanced_accuracy
 from nodesure.record import SURE, Record
-from nodesure.trust.validation import balanced_accuracy
+from nodesure.wording import counted
 
 FEW_SURE = 0.5
 DOMINANT = 0.9  # of the nodes, in one cluster

@@ -5,7 +5,6 @@ from functools import cache
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from nodesure.io.wording import counted
 from nodesure.record import Record
 from nodesure.report.cards import closest_pairs, cluster_cards, link_grid
 from nodesure.report.curves import curves
@@ -14,6 +13,7 @@ from nodesure.report.overview import overview, percent
 from nodesure.report.palette import STATUS_COLOURS, distinct_colours
 from nodesure.report.payload import node_payload
 from nodesure.report.sample import MOST_NODES, shown_rows
+from nodesure.wording import counted
 
 MOST_BYTES = 14_000_000
 

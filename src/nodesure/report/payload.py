@@ -8,10 +8,10 @@ import numpy.typing as npt
 import pandas as pd
 import scipy.sparse as sp
 
-from nodesure.arrays import Floats, Integers
+from nodesure.arrays import Floats, Integers, largest_entries
 from nodesure.record import Record
 from nodesure.report.layout import lay_out
-from nodesure.report.links import edges_to_clusters, largest_entries
+from nodesure.report.links import edges_to_clusters
 from nodesure.report.palette import ABSENT, CONFIDENCE_RAMP, STATUS_COLOURS, distinct_colours
 
 NEIGHBOURS = 8

@@ -9,13 +9,13 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
 
 from nodesure.errors import InputError
-from nodesure.io.wording import listed, quoted
 from nodesure.record import Record
 from nodesure.report.curves import curves
 from nodesure.report.layout import lay_out
 from nodesure.report.links import cluster_links, cluster_places, largest_clusters
 from nodesure.report.palette import ABSENT, CONFIDENCE_RAMP, STATUS_COLOURS, distinct_colours
 from nodesure.report.sample import MOST_NODES, shown_rows
+from nodesure.wording import listed, quoted
 
 MOST_NAMED = 20
 

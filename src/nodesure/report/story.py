@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from nodesure.errors import InputError
-from nodesure.io.wording import counted, quoted
 from nodesure.record import LABEL_SEPARATOR, Record
 from nodesure.report.overview import percent
+from nodesure.wording import counted, quoted
 
 MOST_LISTED = 5
 

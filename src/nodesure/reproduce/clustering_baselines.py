@@ -13,8 +13,8 @@ from torch.distributions import Bernoulli, kl_divergence
 
 from nodesure.arrays import Integers
 from nodesure.maths.reconstruction import squared_error
-from nodesure.nn.autoencoder import RowDecoder, RowEncoder
-from nodesure.pipeline.vgecle import encode
+from nodesure.methods.vgecle.model import encode
+from nodesure.methods.vgecle.network import RowDecoder, RowEncoder
 from nodesure.presets import VGECLESettings
 from nodesure.progress import Progress
 from nodesure.training.loop import Schedule

@@ -18,9 +18,9 @@ from torch import Tensor, nn
 from nodesure.arrays import Floats, Matrix
 from nodesure.errors import InputError
 from nodesure.maths.propagation import as_inputs, normalised_adjacency
-from nodesure.nn.linear import GaussianLinear
 from nodesure.progress import Progress
 from nodesure.reproduce.walks import random_walks
+from nodesure.training.layers import GaussianLinear
 from nodesure.training.loop import Schedule, train
 
 AUTOENCODER_SCHEDULE = Schedule(steps=200, learning_rate=1e-2)

@@ -10,17 +10,17 @@ import numpy as np
 import torch
 
 from nodesure.arrays import Integers, Matrix
+from nodesure.embedding.measures import SURENESS_SIGN
 from nodesure.errors import InputError
 from nodesure.graph import Graph
-from nodesure.io.datasets import load_labelled
-from nodesure.pipeline import vgcl
+from nodesure.methods.vgcl import model as vgcl
 from nodesure.presets import VGCLSettings, vgcl_settings
 from nodesure.progress import Progress
+from nodesure.reading.datasets import load_labelled
 from nodesure.reproduce.embedding_baselines import BASELINES, require_libraries
 from nodesure.reproduce.runs import Request, Results, Run, chosen
 from nodesure.reproduce.scoring import Probe, probe
-from nodesure.training.device import resolve_device
-from nodesure.trust.measures import SURENESS_SIGN
+from nodesure.runtime.device import resolve_device
 from nodesure.trust.retention import retention_curve
 
 DATASETS = ("cora", "citeseer", "pubmed")

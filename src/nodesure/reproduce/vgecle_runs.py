@@ -13,15 +13,15 @@ import torch
 from nodesure.arrays import Integers
 from nodesure.errors import InputError, TrainingError
 from nodesure.graph import Graph
-from nodesure.io.datasets import load_labelled
-from nodesure.pipeline import vgecle
+from nodesure.methods.vgecle import model as vgecle
 from nodesure.presets import VGECLESettings, vgecle_settings
 from nodesure.progress import Progress
+from nodesure.reading.datasets import load_labelled
 from nodesure.reproduce.clustering_baselines import DEEP, SHALLOW, k_means
 from nodesure.reproduce.runs import Request, Results, Run, chosen
 from nodesure.reproduce.scoring import clustering_scores, largest_class_share
 from nodesure.reproduce.signal import with_signal_to_noise
-from nodesure.training.device import resolve_device
+from nodesure.runtime.device import resolve_device
 
 DATASETS = ("cora", "blogcatalog", "flickr")
 STUDIED_DATASET = "blogcatalog"  # the one in Table 3 and Figure 2

@@ -1,1 +1,1 @@
-"""The training loop, its objectives, and the device that it runs on."""
+"""Bayesian layers, and the one training loop."""

@@ -1,47 +1,51 @@
 """A verdict on each node, with its reason in plain words."""
 
-from typing import NamedTuple
-
 import numpy as np
-import numpy.typing as npt
 import pandas as pd
 
-from nodesure.arrays import Floats, Mask, Texts
-from nodesure.record import REVIEW, SURE, UNKNOWN
-
-SURE_CONFIDENCE = 0.85
-LEAST_CLOSENESS = 0.2  # the cosine with the nearest cluster
-FEW_EDGES = 2
-UNSTABLE = 0.5  # agreement with other fits
+from nodesure.arrays import Groups, Mask, Texts
+from nodesure.recipe import Recipe
+from nodesure.record import REVIEW, SURE, UNKNOWN, Placement
+from nodesure.trust.confidence import Graded
 
 
-class Signs(NamedTuple):
-    confidence: Floats
-    agreement: Floats
-    closeness: Floats
-    n_edges: npt.NDArray[np.integer]
-    blank: Mask
-    conflicted: Mask
+def sure_levels(
+    grades: list[Graded], placement: Placement, has_structure: bool, recipe: Recipe
+) -> Groups:
+    """The deepest level down to which each node is sure, counted from 1."""
+    is_sure = np.stack([grade.confidence >= recipe.sure_confidence for grade in grades])
+    return np.asarray(is_sure.cumprod(axis=0).sum(axis=0) * (has_structure & ~placement.is_blank))
 
 
 def verdicts(
-    signs: Signs, clusters: Texts, runners_up: Texts, has_structure: bool
+    is_sure: Mask,
+    is_unstable: Mask,
+    n_edges: Groups,
+    placement: Placement,
+    names: tuple[np.ndarray, Texts],
+    has_structure: bool,
+    recipe: Recipe,
 ) -> tuple[Texts, Texts]:
-    """Each node's status and reason. The first rule that holds decides."""
-    is_alone = len(pd.unique(clusters)) == 1
-    doubted = signs.confidence < SURE_CONFIDENCE
+    """Each node's status and reason, from the `names` of its cluster and its runner-up.
+
+    The first rule that holds decides.
+    """
+    clusters, runners_up = names
+    is_alone = len(pd.unique(clusters[~placement.is_blank])) == 1
+    is_foreign = placement.foreignness > 0
     rules: list[tuple[Mask | bool, str, str]] = [
-        (signs.blank, UNKNOWN, "too few edges"),
+        (is_sure, SURE, ""),
+        (is_foreign, UNKNOWN, "in a new community"),
+        (placement.is_blank, UNKNOWN, "too few edges"),
         (is_alone and not has_structure, UNKNOWN, "no cluster structure found"),
         (not has_structure, REVIEW, "the edges show no cluster structure"),
-        (~doubted & (signs.agreement < UNSTABLE), REVIEW, "its cluster is unstable"),
-        (~doubted, SURE, ""),
-        (signs.closeness < LEAST_CLOSENESS, UNKNOWN, "unlike any cluster"),
-        (signs.conflicted, REVIEW, "features and neighbours disagree"),
-        (signs.n_edges < FEW_EDGES, REVIEW, "too few edges"),
-        (pd.isna(runners_up), REVIEW, "unlike any cluster"),
+        (is_unstable, REVIEW, "its cluster is unstable"),
+        (placement.closeness < recipe.least_closeness, UNKNOWN, "unlike any cluster"),
+        (placement.is_conflicted, REVIEW, "features and neighbours disagree"),
+        (n_edges <= 1, REVIEW, "too few edges"),
+        (pd.isna(runners_up), REVIEW, "its cluster is unstable"),
     ]
-    holds = [np.broadcast_to(condition, doubted.shape) for condition, _, _ in rules]
+    holds = [np.broadcast_to(condition, is_sure.shape) for condition, _, _ in rules]
     first = np.select(holds, list(range(len(rules))), default=len(rules))
     status = np.array([*(status for _, status, _ in rules), REVIEW], dtype=object)[first]
     reasons = np.array([*(reason for _, _, reason in rules), ""], dtype=object)[first]

@@ -1,0 +1,82 @@
+"""Which cuts of the tree become levels, and which is shown first."""
+
+from typing import NamedTuple
+
+import numpy as np
+import scipy.sparse as sp
+
+from nodesure.arrays import Groups, membership
+from nodesure.clusters.draws import Draws
+from nodesure.clusters.tree import Tree
+from nodesure.recipe import Recipe
+
+MOST_LEVELS = 8
+CUTS_PER_DOUBLING = 12
+TOLERANCE = 0.01  # of the merit: a small group barely moves it, and is worth seeing
+
+
+class Cut(NamedTuple):
+    count: int  # as asked of the tree
+    groups: Groups  # by piece
+    support: float  # the mean ARI with the Louvain draws of the scale that it is most like
+    consensus: float  # the mean ARI with all draws
+    grain: float  # the entropy of its sizes
+
+    @property
+    def merit(self) -> float:
+        """Support alone would favour trivial splits, and consensus the middle of the ladder."""
+        return self.support * self.consensus
+
+
+def likeness(draws: Draws, counts: sp.csr_array) -> np.ndarray:
+    """The adjusted Rand index of each draw with the groups whose `Draws.counts` these are."""
+
+    def pairs(sizes: np.ndarray) -> np.ndarray:
+        return np.asarray(sizes.astype(np.float64) * (sizes - 1))
+
+    n_draws = len(draws.votes)
+    sizes = counts.sum(axis=1, dtype=np.float64) / n_draws
+    both = np.bincount(draws.draw_of[counts.indices], pairs(counts.data), n_draws)
+    ours, theirs = pairs(sizes).sum(), np.bincount(draws.draw_of, pairs(counts.sum(axis=0)))
+    expected = ours * theirs / max(sizes.sum() * (sizes.sum() - 1), 1)
+    return np.asarray((both - expected) / ((ours + theirs) / 2 - expected).clip(min=1e-9))
+
+
+def scored_cuts(
+    tree: Tree, pieces: Groups, draws: Draws, recipe: Recipe, exact: int = 0, also: int = 1
+) -> list[Cut]:
+    """From the root to the leaves, with `also` among them. Those up to `exact` may join islands."""
+    counts = draws.counts(draws.atoms, pieces, len(tree.sizes))
+    n_cuts = 1 + int(CUTS_PER_DOUBLING * np.log2(tree.n_leaves))
+    ladder = np.geomspace(1, tree.n_leaves, n_cuts).round().astype(int)
+    window = np.full(recipe.scale_window, 1 / recipe.scale_window)
+
+    def scored(count: int) -> Cut:
+        groups = tree.cut(count, parts_islands=count > exact)
+        scores = likeness(draws, sp.csr_array(membership(groups, groups.max() + 1).T) @ counts)
+        shares = np.bincount(groups, tree.sizes) / tree.sizes.sum()
+        support = np.convolve(scores[: draws.n_louvain], window, "valid").max()
+        consensus = np.average(scores, weights=draws.votes)
+        return Cut(count, groups, max(support, 0), max(consensus, 0), -shares @ np.log(shares))
+
+    return [scored(count) for count in sorted({*ladder.tolist(), also})]
+
+
+def first_level(tree: Tree, cuts: list[Cut], resolution: float) -> Groups:
+    """The finest cut of about the best merit; then `resolution` times as many clusters."""
+    best = max(cut.merit for cut in cuts)
+    count = max(cut.count for cut in cuts if cut.merit >= (1 - TOLERANCE) * best)
+    return tree.cut(int(np.clip(round(count * resolution), 1, tree.n_leaves)), parts_islands=True)
+
+
+def chosen_levels(cuts: list[Cut], first: Cut, recipe: Recipe) -> list[Cut]:
+    """`first`, the leaves, and the best supported cuts that differ enough from those before."""
+    chosen = [first] if cuts[-1].groups.max() <= first.groups.max() else [first, cuts[-1]]
+    cuts = [cut for cut in cuts if cut.groups.any()]
+    span = chosen[-1].grain - min((cut.grain for cut in cuts), default=0)
+    step = max(np.log(recipe.level_step), span / (MOST_LEVELS + 2))
+    for cut in sorted(cuts, key=lambda each: -each.support):
+        is_apart = all(abs(cut.grain - other.grain) > step for other in chosen)
+        if is_apart and cut.support > recipe.least_support * first.support:
+            chosen.append(cut)
+    return sorted(chosen[:MOST_LEVELS], key=lambda cut: cut.count)

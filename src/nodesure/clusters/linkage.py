@@ -1,0 +1,169 @@
+"""Average linkage of groups, which stops at the borders that are real.
+
+A border between groups a and b is real if two accounts without groups both fail.
+
+Chance. Naming the nodes of a costs  C = n H(n_a / n)  nats. If the split gains more than that in
+log likelihood, no partition of a random graph or of one Gaussian is expected to match it (the
+first-moment bound). The gain is the degree-corrected block model's over the noise of the weights,
+plus  n/2 log(1 + between / within)  for the features along the line between the two means.
+
+A continuum. Any cut of a lattice or a cloud of points beats chance, but its crossing edges close
+short cycles nearly as often as inner ones. Across a real border, they are weak ties.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from nodesure.arrays import Floats, Groups
+from nodesure.maths.compiled import compiled
+
+# The layers of `Sums.pairs`. The last three are `Support.sums`.
+TIES, WEIGHT, SAMPLED, SUPPORT, CHANCE = range(5)
+# The rounds of merging. Fences are the clusters that the tree must contain.
+BELOW_LEAVES, WITHIN_FENCES, ACROSS_FENCES = range(3)
+LEAST_NOISE = 1e-2  # of the weights, which in a clique have none
+
+
+class Sums(NamedTuple):
+    """What is known of each group and each pair. All of it adds up when groups merge."""
+
+    sizes: np.ndarray
+    pairs: Floats  # (layers, groups, groups); an edge within a group counts twice
+    moments: np.ndarray  # (groups, d + 1, d + 1): second moments of the features beside a 1
+
+
+class Rule(NamedTuple):
+    least_size: float
+    noise: float  # the weights' sum of squares over their sum
+    chance_share: float
+    border_ratio: float
+    border_prior: float
+    geometric_factor: float
+
+
+@compiled
+def merged(
+    similarity: Floats, sums: Sums, fences: Groups, islands: Groups, rule: Rule, last_round: int
+) -> np.ndarray:
+    """A row per merge: the group that stays, the one that joins it, their similarity, the round.
+
+    Each group offers to join the one most like it; the likest offer is taken. In the first round,
+    a group looks only along its ties (a small one, all over its island), and makes no offer across a real border. The arguments are
+    left as the last merge made them.
+    """
+    count, sizes = len(fences), sums.sizes
+    merges, n_merges = np.zeros((count, 4)), 0
+    is_alive, partners, offers = np.ones(count, np.bool_), np.full(count, -1), np.full(count, -1.0)
+    for stage in range(last_round + 1):
+        is_stale = is_alive.copy()
+        while count:
+            for group in np.flatnonzero(is_stale):
+                partner, best, is_small = -1, -1.0, sizes[group] < rule.least_size
+                for other in range(count):
+                    if (
+                        similarity[group, other] > best
+                        and is_alive[other]
+                        and other != group
+                        and (stage == ACROSS_FENCES or fences[other] == fences[group])
+                        and (
+                            stage != BELOW_LEAVES
+                            or sums.pairs[TIES, group, other] > 0
+                            or (is_small and islands[other] == islands[group])
+                        )
+                    ):
+                        partner, best = other, similarity[group, other]
+                if stage == BELOW_LEAVES and partner >= 0 and is_real(group, partner, sums, rule):
+                    best = -1.0
+                partners[group], offers[group] = partner, best
+            kept = np.argmax(offers)
+            if offers[kept] < 0:
+                break
+            gone = partners[kept]
+            merges[n_merges, 0], merges[n_merges, 1] = kept, gone
+            merges[n_merges, 2], merges[n_merges, 3] = offers[kept], stage
+            n_merges, is_alive[gone], offers[gone] = n_merges + 1, False, -1
+            share = sizes[gone] / (sizes[kept] + sizes[gone])
+            _absorb(similarity, kept, gone, 1 - share, share, is_alive)
+            for layer in range(len(sums.pairs) * (stage == BELOW_LEAVES)):
+                _absorb(sums.pairs[layer], kept, gone, 1.0, 1.0, is_alive)
+            sizes[kept] += sizes[gone]
+            for row, column in np.ndindex(sums.moments.shape[1:]):
+                sums.moments[kept, row, column] += sums.moments[gone, row, column]
+            for group in range(count):
+                partner = partners[group]
+                is_stale[group] = is_alive[group] and (
+                    group == kept
+                    or partner in (kept, gone)
+                    or (partner >= 0 and similarity[kept, group] > similarity[group, partner])
+                )
+    return merges[:n_merges]
+
+
+@compiled
+def is_real(a: int, b: int, sums: Sums, rule: Rule) -> bool:
+    n_a, n_b, pairs = sums.sizes[a], sums.sizes[b], sums.pairs
+    if min(n_a, n_b) < rule.least_size:
+        return False
+    cost = -_x_log_ratio(n_a, n_a + n_b) - _x_log_ratio(n_b, n_a + n_b)
+    if _edges_gain(a, b, sums, rule.noise) + _features_gain(a, b, sums) < rule.chance_share * cost:
+        return False
+    crossing = pairs[SUPPORT, a, b]
+    if crossing <= rule.geometric_factor * pairs[CHANCE, a, b]:
+        return True
+    inner = (
+        pairs[SUPPORT, a, a] / (pairs[SAMPLED, a, a] + 1e-9)
+        + pairs[SUPPORT, b, b] / (pairs[SAMPLED, b, b] + 1e-9)
+    ) / 2
+    prior = rule.border_prior
+    return bool(
+        crossing + prior * inner < rule.border_ratio * inner * (pairs[SAMPLED, a, b] + prior)
+    )
+
+
+@compiled
+def _edges_gain(a: int, b: int, sums: Sums, noise: float) -> float:
+    weights, size = sums.pairs[WEIGHT], sums.sizes[a] + sums.sizes[b]
+    in_a, in_b, across = float(weights[a, a]), float(weights[b, b]), float(weights[a, b])
+    if in_a * in_b <= across**2:
+        return 0.0
+    of_a, of_b, total = in_a + across, in_b + across, in_a + in_b + 2 * across
+    gain = (_x_log_ratio(in_a, of_a**2 / total) + _x_log_ratio(in_b, of_b**2 / total)) / 2
+    gain += _x_log_ratio(across, of_a * of_b / total)
+    return float(gain / max(noise - total / (size * (size - 1)), LEAST_NOISE))
+
+
+@compiled
+def _features_gain(a: int, b: int, sums: Sums) -> float:
+    """Less half of log n for each direction, the price of the second mean."""
+    first, second, width = sums.moments[a], sums.moments[b], sums.moments.shape[1] - 1
+    n_a, n_b = first[-1, -1], second[-1, -1]
+    if min(n_a, n_b) == 0:
+        return 0.0
+    gap, within = first[-1] / n_a - second[-1] / n_b, 0.0
+    for row, column in np.ndindex(width, width):
+        scatter = first[row, column] - first[-1, row] * first[-1, column] / n_a
+        scatter += second[row, column] - second[-1, row] * second[-1, column] / n_b
+        within += gap[row] * gap[column] * scatter
+    size = n_a + n_b
+    between = n_a * n_b / size * (gap * gap).sum() ** 2
+    gain = size * np.log1p(between / (abs(within) + 1e-20)) - width * np.log(size)
+    return float(max(gain / 2, 0.0))
+
+
+@compiled
+def _x_log_ratio(x: float, y: float) -> float:
+    return float(x * np.log(x / y)) if x > 0 else 0.0
+
+
+@compiled
+def _absorb(
+    table: Floats, kept: int, gone: int, old: float, new: float, is_alive: np.ndarray
+) -> None:
+    inside = old**2 * table[kept, kept] + 2 * old * new * table[kept, gone]
+    inside += new**2 * table[gone, gone]
+    for other in range(len(table)):
+        if is_alive[other]:
+            table[kept, other] = old * table[kept, other] + new * table[gone, other]
+            table[other, kept] = table[kept, other]
+    table[kept, kept] = inside

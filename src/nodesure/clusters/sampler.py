@@ -1,0 +1,128 @@
+"""Gibbs sampling of each node's cluster, given its own odds and its neighbours' clusters.
+
+Sampling the clusters instead of averaging them keeps a node from hearing its own echo, which is
+what makes the marginals calibrated.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import scipy.sparse as sp
+
+from nodesure.arrays import Floats, Groups
+from nodesure.clusters.block_model import BlockModel
+from nodesure.maths.compiled import compiled
+from nodesure.recipe import Recipe
+
+NEGLIGIBLE = -16.0  # log odds that float32 cannot add to 1
+
+
+class Sweep(NamedTuple):
+    probabilities: Floats  # (nodes, few): of each option, given the neighbours at that moment
+    inside: Floats  # the weight of each node's edges into its new cluster
+    moving: float  # the share of the nodes that changed cluster
+
+
+class Sampler:
+    """Each node chooses among a few options, so a sweep costs no more for many clusters."""
+
+    def __init__(
+        self,
+        edges: sp.csr_array,
+        parents: Groups,
+        options: Groups,
+        odds: Floats,
+        recipe: Recipe,
+        random: np.random.Generator,
+    ) -> None:
+        """A node starts in the first of its `options`, if not -1. `odds` are its own log odds for each."""
+        self._edges, self._parents, self._recipe, self._random = edges, parents, recipe, random
+        self._options, self._odds = options.astype(np.int32), odds
+        self._degrees = edges.sum(axis=1).astype(np.float32)
+        self._squares = float(np.square(edges.data).sum(dtype=float))
+        self.groups = self._options[:, 0].copy()
+
+    def sweep(self, model: BlockModel, is_fixed: bool = False) -> Sweep:
+        """Draw every node's cluster in turn. If they are fixed, nodes only listen."""
+        edges, groups, degrees = self._edges, self.groups, self._degrees
+        volumes = np.bincount(groups + 1, degrees, len(self._parents) + 1)[1:]
+        (gains, costs), before = model.terms(), groups.copy()
+        costs = costs / np.bincount(self._parents, volumes)[self._parents].clip(min=1e-9)
+        coins = self._random.random(len(groups), dtype=np.float32) - is_fixed
+        nodes = self._options, self._odds, degrees, model.trust(degrees, self._recipe), coins
+        graph = edges.indptr, edges.indices, edges.data
+        probabilities, inside = _sweep(groups, volumes, gains, costs, *graph, *nodes)
+        return Sweep(
+            probabilities, inside, float((groups != before).sum() / max((groups >= 0).sum(), 1))
+        )
+
+    def learn(self, model: BlockModel, rate: float) -> tuple[BlockModel, Floats, float]:
+        """A few steps of stochastic EM: the model, the mean probabilities, the share moving."""
+        total, count = np.zeros_like(self._odds), self._recipe.least_sweeps
+        for _ in range(count):
+            probabilities, inside, moving = self.sweep(model)
+            estimate = BlockModel.of(
+                self.groups, self._parents, self._degrees, inside, self._squares
+            )
+            model = model.towards(estimate, rate)
+            total += probabilities
+        return model, total / count, moving
+
+    def marginals(self, model: BlockModel, is_fixed: bool) -> Floats:
+        """The more nodes keep moving, and the more the answer rests on them, the more sweeps."""
+        if is_fixed:
+            return self.sweep(model, is_fixed).probabilities
+        least, faint = self._recipe.least_sweeps, self._recipe.faint_sweeps
+        sweep, done = self.sweep(model), 1
+        while done < least + faint / 3 * sweep.moving:
+            sweep, done = self.sweep(model), done + 1
+        count = least + int(faint * sweep.moving * (2.5 - 2 * model.misfit(self._recipe)))
+        total = sweep.probabilities
+        for _ in range(count - 1):
+            total += self.sweep(model).probabilities
+        return total / count
+
+
+@compiled
+def _sweep(
+    groups: Groups,
+    volumes: np.ndarray,
+    gains: Floats,
+    costs: np.ndarray,
+    starts: np.ndarray,
+    ends: np.ndarray,
+    weights: Floats,
+    options: Groups,
+    odds: Floats,
+    degrees: Floats,
+    trust: Floats,
+    coins: Floats,
+) -> tuple[Floats, Floats]:
+    probabilities, inside = np.zeros_like(odds), np.zeros_like(degrees)
+    heard, width = np.zeros(len(gains), np.float32), options.shape[1]
+    for node in range(len(groups)):
+        if groups[node] < 0:
+            continue
+        own, row, best, total = options[node], probabilities[node], -np.inf, 0.0
+        volumes[groups[node]] -= degrees[node]
+        for at in range(width):
+            heard[own[at]] = 0
+        for edge in range(starts[node], starts[node + 1]):
+            heard[groups[ends[edge]]] += weights[edge]
+        for at in range(width):
+            option = own[at]
+            fit = heard[option] * gains[option] - degrees[node] * volumes[option] * costs[option]
+            row[at] = odds[node, at] + trust[node] * fit
+            best = max(best, row[at])
+        for at in range(width):
+            row[at] = np.exp(row[at] - best) if row[at] - best > NEGLIGIBLE else 0
+            total += row[at]
+        left, chosen = coins[node], own[0]
+        for at in range(width):
+            row[at] /= total
+            if 0 <= left < row[at]:
+                chosen = own[at]
+            left -= row[at]
+        groups[node], inside[node] = chosen, heard[chosen]
+        volumes[chosen] += degrees[node]
+    return probabilities, inside

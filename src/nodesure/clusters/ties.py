@@ -1,0 +1,144 @@
+"""One weighted graph, of bounded size, of what holds nodes together."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+import scipy.sparse as sp
+import torch
+
+from nodesure.arrays import Floats, Groups, compact, membership, rows_of_entries, with_values
+from nodesure.clusters.louvain import communities, contracted
+from nodesure.graph import Graph
+from nodesure.maths import kmeans
+from nodesure.maths.compiled import compiled
+from nodesure.maths.rows import unit_rows
+from nodesure.preprocessing.neighbours import neighbour_graph
+from nodesure.recipe import Recipe
+
+
+class Ties(NamedTuple):
+    """Ties between atoms. An atom is one node or, in a large graph, a few that belong together."""
+
+    atoms: Groups  # each node's
+    weights: sp.csr_array
+    loops: Floats  # the weight within each atom
+
+    @classmethod
+    def of(
+        cls,
+        edges: sp.csr_array,
+        latent: Floats,
+        share: float,
+        recipe: Recipe,
+        random: np.random.Generator,
+    ) -> Self:
+        """The edges, and near neighbours in the features' `latent` at `share` of their weight."""
+        atoms = np.arange(edges.shape[0], dtype=np.int32)
+        ties = cls(atoms, edges, np.zeros(len(atoms), np.float32))
+        if len(atoms) > recipe.most_atoms:
+            cosines = _cosines(edges.indptr, edges.indices, latent)
+            likeness = np.exp(np.float32(share * recipe.likeness_precision) * cosines, out=cosines)
+            atoms = grouped(with_values(edges, likeness * edges.data), recipe.most_atoms, random)
+            between = contracted(edges, atoms)
+            loops = np.bincount(atoms, edges.sum(axis=1)) - between.sum(axis=1)
+            ties = cls(atoms, between, loops.clip(min=0).astype(np.float32))
+        weights = _heaviest(ties.weights, recipe.most_ties, random)
+        if share:
+            near = _near(ties.means(latent), recipe, random)
+            scale = share * (weights.sum() or near.nnz) / max(near.nnz, 1)
+            weights = compact(weights + np.float32(scale) * near)
+        return ties._replace(weights=weights)
+
+    def means(self, rows: Floats) -> Floats:
+        """The direction of each atom's rows."""
+        sums = membership(self.atoms, len(self.loops)).T @ rows
+        return unit_rows(torch.from_numpy(sums)).numpy()
+
+    def resampled(self, dropped_share: float, random: np.random.Generator) -> sp.csr_array:
+        ties, keys = self.weights, random.random(len(self.loops))
+        return with_values(
+            ties, _dropped(ties.indptr, ties.indices, ties.data, keys, dropped_share)
+        )
+
+
+def clustered_edges(graph: Graph, recipe: Recipe) -> sp.csr_array:
+    """Each weight w becomes log(1 + w / median), so that none outweighs a group, at a mean of 1."""
+    if not graph.weighted:
+        return graph.adjacency
+    weights = graph.adjacency.data.astype(np.float64)
+    if recipe.damps_weights:
+        weights = np.log1p(weights / np.median(weights))
+    return with_values(graph.adjacency, (weights / weights.mean()).astype(np.float32))
+
+
+def grouped(ties: sp.csr_array, count: int, random: np.random.Generator) -> Groups:
+    """Roughly `count` connected groups: one usual tie draws a node into a group of the mean size."""
+    size = ties.shape[0]
+    if size <= count or not ties.data.any():
+        return np.arange(size, dtype=np.int32)
+    return communities(ties, np.ones(size), float(ties.data.mean()) * count / size, random)
+
+
+def _heaviest(ties: sp.csr_array, budget: int, random: np.random.Generator) -> sp.csr_array:
+    if ties.nnz <= budget:
+        return ties
+    count = max(budget // (2 * ties.shape[0]), 1)
+    # The jitter settles equal weights.
+    ranks = ties.data * (1 + random.random(ties.nnz, dtype=np.float32) / 1000)
+    kept = np.flatnonzero(_leading(ties.indptr, ranks, count))
+    ends = rows_of_entries(ties)[kept], ties.indices[kept]
+    chosen = sp.csr_array((ties.data[kept], ends), shape=ties.shape)
+    return compact(chosen.maximum(chosen.T))
+
+
+def _near(points: Floats, recipe: Recipe, random: np.random.Generator) -> sp.csr_array:
+    rows = np.flatnonzero(points.any(axis=1))
+    count = min(recipe.feature_neighbours, len(rows) // recipe.least_size)
+    if not count:
+        return sp.csr_array((len(points), len(points)), dtype=np.float32)
+    present = torch.from_numpy(points[rows])
+    centres = kmeans.micro_clusters(present, recipe.micro_clusters, kmeans.generator_of(random))
+    cells = kmeans.nearest(present, centres).numpy(), centres.means.numpy()
+    links = neighbour_graph(points[rows], count, cells, recipe.neighbour_candidates).tocoo()
+    return sp.csr_array((links.data, (rows[links.row], rows[links.col])), (len(points),) * 2)
+
+
+@compiled
+def _cosines(starts: np.ndarray, ends: np.ndarray, points: Floats) -> Floats:
+    cosines = np.zeros(len(ends), np.float32)
+    for node in range(len(points)):
+        for edge in range(starts[node], starts[node + 1]):
+            total, other = np.float32(0), ends[edge]
+            for column in range(points.shape[1]):
+                total += points[node, column] * points[other, column]
+            cosines[edge] = total
+    return cosines
+
+
+@compiled
+def _leading(starts: np.ndarray, values: Floats, count: int) -> np.ndarray:
+    """Whether each entry is among the `count` largest of its row."""
+    is_leading, best = np.zeros(len(values), np.bool_), np.empty(count + 1, np.int64)
+    for row in range(len(starts) - 1):
+        size = 0
+        for entry in range(starts[row], starts[row + 1]):
+            place = size
+            while place and values[best[place - 1]] < values[entry]:
+                best[place], place = best[place - 1], place - 1
+            best[place], size = entry, min(size + 1, count)
+        for entry in best[:size]:
+            is_leading[entry] = True
+    return is_leading
+
+
+@compiled
+def _dropped(
+    starts: np.ndarray, ends: np.ndarray, weights: Floats, keys: np.ndarray, share: float
+) -> Floats:
+    """The late digits of the product of its ends' keys are a coin that both ends see alike."""
+    kept = weights.copy()
+    for node in range(len(keys)):
+        for edge in range(starts[node], starts[node + 1]):
+            if int(keys[node] * keys[ends[edge]] * 2.0**40) & 0xFFFF < share * 0x10000:
+                kept[edge] = 0
+    return kept

@@ -1,0 +1,1 @@
+"""Each node's signal, its smoothing, and the encoder."""

@@ -1,0 +1,63 @@
+"""The directions in feature space along which neighbours agree.
+
+Noise in two nodes' features is independent, so whatever neighbours share is signal. This is a
+regularised canonical correlation between a node's features and its neighbours'.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+import torch
+from torch import Tensor
+
+from nodesure.arrays import Floats
+from nodesure.maths.rows import as_array
+from nodesure.maths.subspace import eigen
+from nodesure.recipe import Recipe
+from nodesure.runtime.shard import Shard
+
+EXTRA_DEGREE = 0.05  # of the mean degree: keeps isolated pairs from outweighing the rest
+
+
+@dataclass(frozen=True, eq=False)
+class Agreement:
+    directions: Floats  # (features, width), by falling agreement
+    strengths: Floats  # each direction's agreement, over the most that chance gives
+    share: float  # of the say over the clusters that the features have, beside the structure
+
+    @classmethod
+    def fit(
+        cls, shard: Shard, features: Tensor, recipe: Recipe, generator: torch.Generator
+    ) -> Self:
+        """Each direction that beats chance halves what is left for the structure to say."""
+        ridge, width = recipe.whitening_ridge, recipe.signal_width
+        total, step = shard.total, shard.scaled(EXTRA_DEGREE * shard.mean_degree)
+        variances, axes = eigen(total(features.T @ features) / shard.n_nodes)
+        variances = variances.clamp_min(0) + 1e-20
+        damped = variances + ridge * variances.mean()
+        whitening = axes * damped.rsqrt()
+
+        def agreement_of(rows: Tensor) -> Tensor:
+            return whitening.T @ total(rows.T @ (step @ rows)) @ whitening / shard.n_nodes
+
+        agreements, rotation = eigen(agreement_of(features))
+        # Chance is the same features dealt to other nodes, with room for that figure's own noise.
+        dealt = torch.randperm(shard.n_nodes, generator=generator)
+        dealt = dealt[dealt < shard.n_local].to(shard.device)
+        shuffled = float(eigen(agreement_of(features[dealt]))[0].abs().max())
+        noise = float(variances[0] / damped[0]) * math.sqrt(2 * step.squared_norm()) / shard.n_nodes
+        chance = shuffled + 2 * noise + 1e-20
+        strengths = (agreements[:width] / chance).clamp_min(0)
+        breadth = min(features.shape[1] / recipe.enough_columns, 1)
+        share = breadth * (1 - 0.5 ** int((strengths > 1).sum()))
+        return cls(as_array(whitening @ rotation[:, :width]), as_array(strengths), share)
+
+    @property
+    def n_significant(self) -> int:
+        return int((self.strengths > 1).sum())
+
+    @property
+    def reliabilities(self) -> Floats:
+        """From 0 to 1 for each direction: a half where its agreement equals chance."""
+        return self.strengths**2 / (1 + self.strengths**2)

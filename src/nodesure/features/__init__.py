@@ -1,1 +1,0 @@
-"""Table columns and graph structure as node inputs."""

@@ -1,1 +1,0 @@
-"""Readers, converters, data sets and the result folder."""

@@ -1,0 +1,1 @@
+"""Classes, label sets and novelty, from a few labels."""

@@ -1,0 +1,24 @@
+"""Loops that no library vectorises are compiled once, kept on the disk, and run without the GIL."""
+
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar, cast
+
+import numba
+import torch
+
+Kernel = TypeVar("Kernel", bound=Callable[..., Any])
+Answer = TypeVar("Answer")
+
+
+def compiled(loop: Kernel) -> Kernel:
+    try:
+        return cast(Kernel, numba.njit(cache=True, nogil=True)(loop))
+    except RuntimeError:  # there is no folder that it may write to
+        return cast(Kernel, numba.njit(nogil=True)(loop))
+
+
+def in_threads(work: Callable[..., Answer], *arguments: Iterable[Any]) -> list[Answer]:
+    """`map` on as many threads as PyTorch may use."""
+    with ThreadPoolExecutor(torch.get_num_threads()) as pool:
+        return list(pool.map(work, *arguments))

@@ -1,0 +1,158 @@
+"""The default method: ties, draws, a tree, its first level, and probabilities."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from nodesure.arrays import Floats
+from nodesure.clusters.hierarchy import Hierarchy
+from nodesure.clusters.partition import Nodes
+from nodesure.clusters.survey import survey
+from nodesure.clusters.tree import Ground
+from nodesure.embedding.agreement import Agreement
+from nodesure.embedding.embedder import Embedder, side_by_side
+from nodesure.embedding.encoder import Signals
+from nodesure.embedding.known_rows import KnownRows
+from nodesure.embedding.reduction import Reduction
+from nodesure.embedding.signal import Signal, Smoothed, latent_of
+from nodesure.embedding.spectrum import Spectrum
+from nodesure.maths.rows import as_array, as_tensor, unit_rows
+from nodesure.methods.job import DRAWS, FEATURES, Findings, Job
+
+SIGNAL, STRUCTURE = "Signal", "Structure"
+FEW_DIRECTIONS = 3  # on which neighbours agree; with fewer, the features are each node's own
+
+
+@dataclass(frozen=True, eq=False)
+class Default:
+    reduction: Reduction | None
+    signals: tuple[Signal, ...]  # of the features, of the structure, or of both
+    hierarchy: Hierarchy
+    embedder: Embedder
+    evidence: dict[str, Any]
+
+    @classmethod
+    def fit_transform(cls, job: Job) -> tuple[Self, Findings]:
+        recipe = replace(
+            job.settings.recipe, steps=job.settings.epochs or job.settings.recipe.steps
+        )
+        reduction = _fit_reduction(job)
+        features = _reduced(reduction, job)
+        agreement = _fit_agreement(job, features)
+        share, n_agreeing = (agreement.share, agreement.n_significant) if agreement else (0.0, 0)
+        signals = [Signal.of_features(agreement, recipe)] if agreement and share else []
+        parts = _smoothed(signals, job, features)
+        evidence: dict[str, Any] = {"agreeing_directions": n_agreeing, "feature_share": share}
+
+        ground = _surveyed(job, parts, share, _tested(job, agreement, features))
+        if share <= 1 - recipe.least_share:
+            ground, structure, evidence["eigenvalues"] = _with_structure(job, ground, 1 - share)
+            signals.append(structure)
+            parts += _smoothed([structure], job, None)
+
+        nodes = job.nodes(latent_of(parts), features)
+        hierarchy = job.hierarchy(nodes, ground)
+        del ground
+        inputs, unshared = side_by_side(job.shard, parts), None
+        if n_agreeing < FEW_DIRECTIONS:
+            unshared = features
+        embedder = Embedder.fit(inputs, unshared, hierarchy.n_clusters, recipe, job.run)
+        fitted = cls(reduction, tuple(signals), hierarchy, embedder, evidence)
+        return fitted, fitted._findings(job, nodes, inputs, features)
+
+    def transform(self, job: Job) -> Findings:
+        features = _reduced(self.reduction, job)
+        parts = _smoothed(self.signals, job, features)
+        nodes = job.nodes(latent_of(parts), features)
+        return self._findings(job, nodes, side_by_side(job.shard, parts), features)
+
+    @property
+    def rests_on_ids(self) -> bool:
+        return isinstance(self.signals[-1].source, KnownRows)
+
+    def _findings(
+        self, job: Job, nodes: Nodes, inputs: Signals, features: Tensor | None
+    ) -> Findings:
+        main, placement = job.placed(self.hierarchy, nodes)
+        spreads = not self.rests_on_ids and self.signals[0].reach > 0
+        arguments = inputs, features, spreads, main[:2], job.settings.recipe, job.run
+        return Findings(*self.embedder.transform(*arguments), placement)
+
+
+def _fit_reduction(job: Job) -> Reduction | None:
+    columns, run, width = job.columns, job.run, job.settings.recipe.reduced_width
+    if columns is None:
+        return None
+
+    def fit(generator: torch.Generator) -> Reduction:
+        arguments = columns.matrix, ~columns.missing, width, generator, run.device
+        return job.shard.by_first(lambda: Reduction.fit(*arguments))
+
+    return run.fitted(FEATURES, Reduction, fit)
+
+
+def _reduced(reduction: Reduction | None, job: Job) -> Tensor | None:
+    if reduction is None or job.columns is None:
+        return None
+    with job.run.timed(FEATURES):
+        matrix, missing = job.shard.dealt(job.columns.matrix), job.shard.dealt(job.columns.missing)
+        return reduction.transform(matrix, ~missing, job.run.device)
+
+
+def _fit_agreement(job: Job, features: Tensor | None) -> Agreement | None:
+    if features is None:
+        return None
+    arguments = job.shard, features, job.settings.recipe
+    return job.run.fitted(SIGNAL, Agreement, lambda random: Agreement.fit(*arguments, random))
+
+
+def _smoothed(
+    signals: list[Signal] | tuple[Signal, ...], job: Job, features: Tensor | None
+) -> list[Smoothed]:
+    with job.run.timed(SIGNAL):
+        return [signal.transform(job.shard, job.known, features) for signal in signals]
+
+
+def _tested(job: Job, agreement: Agreement | None, features: Tensor | None) -> Floats:
+    """The features that may speak for a border: not smoothed, so that they repeat no edge."""
+    if agreement is None or features is None:
+        return np.empty((job.graph.n_nodes, 0), np.float32)
+    width = min(agreement.n_significant, job.settings.recipe.tested_directions)
+    rows = features @ as_tensor(agreement.directions[:, :width], features)
+    return as_array(job.shard.collected(rows))
+
+
+def _surveyed(job: Job, parts: list[Smoothed], share: float, tested: Floats) -> Ground | None:
+    with job.run.timed(DRAWS):
+        latent = as_array(job.shard.collected(latent_of(parts))) if parts else tested
+        if not job.graph.n_nodes:
+            return None
+        return survey(job.edges, latent, share, tested, job.settings, job.run.random(DRAWS))
+
+
+def _with_structure(
+    job: Job, ground: Ground | None, share: float
+) -> tuple[Ground | None, Signal, list[float]]:
+    """Eigenvectors give more draws. Beside a code of all the draws, they are also a signal."""
+    shard, recipe, run = job.shard, job.settings.recipe, job.run
+    with run.timed(STRUCTURE):
+        islands = shard.by_first(lambda: ground and ground.islands)
+        spectrum = Spectrum.fit(shard, islands, recipe.structure_width, run.generator(STRUCTURE))
+        signal = None
+        if ground:
+            random, points = run.random(STRUCTURE), ground.ties.means(spectrum.vectors)
+
+            def view(n_clusters: int) -> Floats:
+                weights = spectrum.weights(n_clusters, recipe.eigenvalue_fall)
+                return unit_rows(torch.from_numpy(points[:, : len(weights)] * weights)).numpy()
+
+            codes = ground.draws.codes(recipe.structure_width, random)[ground.draws.atoms]
+            rows = np.c_[spectrum.vectors, codes * (islands >= 0)[:, None]]
+            signal = Signal.of_structure(rows, share, recipe)
+            draws = ground.draws.with_mixtures(view, share, job.settings.clusters, recipe, random)
+            ground = ground._replace(draws=draws)
+        values = [round(float(value), 4) for value in spectrum.values]
+        return ground, shard.by_first(lambda: signal), values

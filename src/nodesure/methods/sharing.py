@@ -1,0 +1,81 @@
+"""One method's work, shared among the ranks.
+
+Only the first rank reads the input. It deals each of the others its rows, and collects theirs.
+"""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import scipy.sparse as sp
+import torch
+
+from nodesure.arrays import Integers
+from nodesure.clusters.ties import clustered_edges
+from nodesure.config import Settings
+from nodesure.graph import Graph
+from nodesure.methods import choice
+from nodesure.methods.choice import Method
+from nodesure.methods.job import FEATURES, Findings, Job
+from nodesure.methods.memory import check_memory, expected_bytes
+from nodesure.preprocessing.encoding import EncodedColumns
+from nodesure.runtime.device import with_fallback
+from nodesure.runtime.run import Run
+from nodesure.runtime.shard import Shard
+from nodesure.runtime.torch_state import plain_torch
+
+# What the other ranks hold in place of the input.
+_NO_NODES = Graph(np.empty(0, object), sp.csr_array((0, 0), dtype=np.float32))
+_NO_ROWS = EncodedColumns(np.empty((0, 0), np.float32), (), np.empty(0, bool), ())
+
+
+class Task(NamedTuple):
+    """What every rank must know."""
+
+    settings: Settings
+    method: Method | None = None  # to apply; None fits one
+    given: Integers | None = None  # all nodes' clusters from elsewhere, -1 where there is none
+    known: Integers | None = None  # to apply: each node's row among the fitted nodes, or -1
+
+
+def lead(
+    task: Task, graph: Graph, columns: EncodedColumns | None, run: Run
+) -> tuple[Method, Findings, Run]:
+    """The first rank's part, or a lone process's.
+
+    The findings cover all nodes, and the run names the device that made them.
+    """
+
+    def attempt(device: torch.device) -> tuple[Method, Findings, Run]:
+        placed = replace(run, device=device)
+        check_memory(expected_bytes(graph, columns, task.settings, run.ranks.size), placed)
+        run.ranks.from_first((task, columns and _NO_ROWS))
+        return *_work(task, graph, columns, placed), placed
+
+    return with_fallback(attempt, run.device, run.may_fall_back, run.progress)
+
+
+@plain_torch()
+def assist(run: Run) -> None:
+    """Any other rank's part."""
+    task, columns = run.ranks.received()
+    run = replace(run, seed=task.settings.seed)
+    with_fallback(lambda _: _work(task, _NO_NODES, columns, run), run.device, False, run.progress)
+
+
+def _work(
+    task: Task, graph: Graph, columns: EncodedColumns | None, run: Run
+) -> tuple[Method, Findings]:
+    with run.timed(FEATURES):
+        edges = clustered_edges(graph, task.settings.recipe)
+        shard = Shard(edges, run.device, run.ranks)
+        known = np.arange(shard.n_nodes, dtype=np.int64) if task.known is None else task.known
+        ids = shard.dealt(graph.ids)
+        job = Job(graph, edges, columns, shard, ids, known, task.settings, run, task.given)
+    if task.method:
+        method, findings = task.method, task.method.transform(job)
+    else:
+        method, findings = choice.fit_transform(job)
+    *local, placement = findings
+    embeddings, spread, cmds = (each if each is None else shard.collected(each) for each in local)
+    return method, Findings(embeddings, spread, cmds, placement)

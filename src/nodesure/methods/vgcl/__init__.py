@@ -1,0 +1,1 @@
+"""VGCL, VI-InfoNCE and InfoNCE, as published."""

@@ -1,0 +1,1 @@
+"""VGECLE and VaDE, as published."""

@@ -1,0 +1,106 @@
+"""A graph's columns as one matrix, by rules that are fitted once and then kept."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import scipy.sparse as sp
+
+from nodesure.arrays import Integers, Mask, Matrix
+from nodesure.graph import Graph
+from nodesure.preprocessing.columns.balance import ColumnBlocks
+from nodesure.preprocessing.columns.text import Categories
+from nodesure.preprocessing.columns.values import columns_of
+from nodesure.wording import counted, listed, quoted
+
+
+@dataclass(frozen=True, eq=False)
+class EncodedColumns:
+    matrix: Matrix  # float32 and finite; CSR where it is wide and mostly zero
+    names: tuple[str, ...]  # per column: a word, `column=category`, or a column's name
+    missing: Mask  # per node: it has no feature value, so its row is zero
+    notices: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class ColumnEncoder:
+    """Fitted preprocessing. It finds its columns by name in any later graph."""
+
+    blocks: ColumnBlocks
+    order: Integers  # of the output columns
+
+    @classmethod
+    def fit_transform(cls, graph: Graph) -> tuple[Self, EncodedColumns] | tuple[None, None]:
+        """None if no column tells nodes apart."""
+        blocks = ColumnBlocks.fit(graph)
+        if not blocks.blocks:
+            return None, None
+        # Ordered by their values, so that neither the names nor the order of the user's
+        # columns can change what a randomised decomposition finds.
+        probe = np.random.default_rng(0).random(graph.n_nodes, dtype=np.float32)
+        matrix = blocks.transform(graph)
+        encoder = cls(blocks, np.argsort(matrix.T @ probe, kind="stable").astype(np.int64))
+        return encoder, encoder._in_order(matrix, graph)
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """The input columns that are used."""
+        return tuple(name for block in self.blocks.blocks for name in block.columns)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The output columns."""
+        names = self.blocks.names
+        return tuple(names[column] for column in self.order)
+
+    def finds_columns_in(self, graph: Graph) -> bool:
+        return not set(self.columns).isdisjoint(graph.columns)
+
+    def transform(self, graph: Graph) -> EncodedColumns:
+        """Absent columns and unseen categories count as blanks; extra columns are left out."""
+        return self._in_order(self.blocks.transform(graph), graph)
+
+    def _in_order(self, matrix: Matrix, graph: Graph) -> EncodedColumns:
+        matrix = columns_of(matrix, self.order)
+        if isinstance(matrix, sp.csr_array):
+            matrix.sort_indices()
+        missing = np.asarray((matrix != 0).sum(axis=1) == 0)
+        if missing.any() and isinstance(graph.features, np.ndarray):
+            # A row of exactly average measurements is zero too, but not for lack of values.
+            used = np.isin(graph.numeric_columns, self.columns)
+            values = graph.features[missing][:, used]
+            missing[missing] = ~np.nan_to_num(values).any(axis=1)
+        return EncodedColumns(matrix, self.names, missing, tuple(self._notices(graph)))
+
+    def _notices(self, graph: Graph) -> list[str]:
+        present, used = set(graph.columns), self.columns
+        known = {*used, *self.blocks.left_out}
+        notices = []
+        if absent := [name for name in used if name not in present]:
+            notices.append(
+                f"This graph lacks {counted(len(absent), 'column')} that the model uses, "
+                f"taken as blank: {listed(absent)}."
+            )
+        if extra := [name for name in graph.columns if name not in known]:
+            notices.append(
+                f"Left out {counted(len(extra), 'column')} that the model was not fitted on: "
+                f"{listed(extra)}."
+            )
+        for block in self.blocks.blocks:
+            if isinstance(block, Categories) and (unseen := block.unseen(graph)):
+                notices.append(
+                    f"Column {quoted(block.columns[0])} has {counted(len(unseen), 'value')} "
+                    f"that the model does not know, taken as blank: {listed(unseen)}."
+                )
+        return notices
+
+
+def describe_columns(graph: Graph, encoder: ColumnEncoder | None = None) -> dict[str, str]:
+    """How each of the graph's columns is read. Pass the encoder if one is already fitted."""
+    blocks = encoder.blocks if encoder else ColumnBlocks.fit(graph)
+    found = {name: f"left out: {reason}" for name, reason in blocks.left_out.items()}
+    dates = () if graph.table is None else graph.table.select_dtypes("datetime").columns
+    for block in blocks.blocks:
+        for column, name in enumerate(block.columns):
+            found[name] = "date" if name in dates else block.describe(column)
+    return {name: found.get(name, "left out: unknown to the model") for name in graph.columns}

@@ -1,0 +1,81 @@
+"""Graphs given as lists of nodes and edges that carry named attributes."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from nodesure.errors import InputError
+from nodesure.reading.ids import distinct_ids
+from nodesure.reading.options import Log, ReadOptions
+from nodesure.reading.raw import RawGraph
+from nodesure.reading.tables.table import records_table
+from nodesure.reading.tables.weights import read_weights
+from nodesure.wording import counted, listed, quoted
+
+Attributes = Mapping[Any, Any]
+Edge = tuple[Any, Any, Attributes]
+
+
+def attributed_graph(
+    name: str,
+    nodes: Mapping[Any, Attributes],
+    edges: Sequence[Edge],
+    options: ReadOptions,
+    log: Log,
+    named_by: str | None = None,
+    lines: Sequence[int] | None = None,
+) -> RawGraph:
+    """`named_by` is the attribute that holds the real ids, if the nodes' keys only number them."""
+    undeclared: dict[Any, Attributes] = {
+        end: {} for edge in edges for end in edge[:2] if end not in nodes
+    }
+    if undeclared:
+        log.note(
+            f"Kept {counted(len(undeclared), 'node')} that only the edges of {name} mention: "
+            f"{listed(list(undeclared))}."
+        )
+    nodes = {**nodes, **undeclared}
+    named_by = _id_attribute(name, nodes, named_by, options, log)
+    ids = distinct_ids(name, [each[named_by] for each in nodes.values()] if named_by else nodes)
+    row_of = {node: row for row, node in enumerate(nodes)}
+    sources, targets = (np.array([row_of[edge[end]] for edge in edges], np.intp) for end in (0, 1))
+
+    def locate(edge: int) -> str:
+        if lines:
+            return f"line {lines[edge]}"
+        return f"edge {quoted(ids[sources[edge]])} to {quoted(ids[targets[edge]])}"
+
+    edge_table = records_table(name, [edge[2] for edge in edges], locate)
+    weights = read_weights(edge_table, (), options, log, optional=True)
+    attributes = records_table(name, list(nodes.values()))
+    kept = [at for at, key in enumerate(attributes.header or ()) if key != named_by]
+    return RawGraph(
+        name,
+        ids,
+        sources,
+        targets,
+        weights,
+        edge_table.place,
+        attributes=attributes.take_columns(kept),
+        numbers=distinct_ids(name, nodes) if named_by else None,
+    )
+
+
+def _id_attribute(
+    name: str, nodes: Mapping[Any, Attributes], usual: str | None, options: ReadOptions, log: Log
+) -> str | None:
+    is_chosen = any(options.id in each for each in nodes.values())
+    if options.id == "id" and not is_chosen:
+        return None
+    attribute = options.id if is_chosen else usual
+    values = [each.get(attribute) for each in nodes.values()]
+    if attribute is None or all(value is None for value in values):
+        return None
+    if len({str(value) for value in values if value not in (None, "")}) == len(values):
+        log.note(f"Nodes are named by their {quoted(attribute)}; --id id keeps their numbers.")
+        return attribute
+    if is_chosen:
+        raise InputError(f"--id {quoted(attribute)}: in {name} it is not distinct on every node.")
+    log.note(f"Not every node has a {quoted(attribute)} of its own, so nodes keep their numbers.")
+    return None

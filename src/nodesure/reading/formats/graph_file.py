@@ -1,0 +1,91 @@
+"""A whole Graph in an .npz, without pickle. Its matrices use the gnn-benchmark layout."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import scipy.sparse as sp
+
+from nodesure.errors import InputError
+from nodesure.graph import Graph, Knn
+from nodesure.reading.formats.text_arrays import pack_text, unpack_text
+from nodesure.reading.linking import as_points
+
+FORMAT_VERSION = 1
+_POINTS = "points/"
+
+
+def save_graph(graph: Graph, path: str | Path) -> None:
+    arrays = {"nodesure": np.array(FORMAT_VERSION), **_arrays(graph)}
+    if graph.knn:
+        points = graph.knn.points
+        arrays |= {"knn": np.array(graph.knn.k), **pack_text("knn_columns", points.columns)}
+        # The points are usually the graph's own columns, which are not stored twice.
+        stored = _arrays(points)
+        if not _are_same(stored, _arrays(as_points(graph, points.columns))):
+            arrays |= {_POINTS + key: values for key, values in stored.items()}
+    with Path(path).open("wb") as file:
+        np.savez(file, **arrays)
+
+
+def _are_same(left: Mapping[str, np.ndarray], right: Mapping[str, np.ndarray]) -> bool:
+    return left.keys() == right.keys() and all(
+        np.array_equal(left[key], right[key], equal_nan=True) for key in left
+    )
+
+
+def _arrays(graph: Graph) -> dict[str, Any]:
+    arrays: dict[str, Any] = pack_text("ids", graph.ids)
+    for key, matrix in {"adj": graph.adjacency, "attr": graph.features}.items():
+        if isinstance(matrix, sp.csr_array):
+            parts = ("data", "indices", "indptr", "shape")
+            arrays |= {f"{key}_{part}": np.asarray(getattr(matrix, part)) for part in parts}
+        elif matrix is not None:
+            arrays[key] = matrix
+    for key, text in {"feature_names": graph.feature_names, "classes": graph.labels}.items():
+        if text is not None:
+            arrays |= pack_text(key, text)
+    if graph.rowless is not None:
+        arrays["rowless"] = graph.rowless
+    if graph.table is not None:
+        arrays |= pack_text("columns", graph.table.columns)
+        for at, (_, column) in enumerate(graph.table.items()):
+            key, values = f"column_{at}", column.to_numpy()
+            arrays |= {key: values} if values.dtype.kind == "M" else pack_text(key, values)
+    return arrays
+
+
+def saved_graph(arrays: Mapping[str, Any]) -> Graph:
+    """The inverse of `save_graph`, given the file's arrays with its sparse matrices assembled."""
+    if arrays["nodesure"] > FORMAT_VERSION:
+        raise InputError("This graph.npz was written by a newer nodesure. Upgrade nodesure.")
+    graph = _graph(arrays)
+    if "knn" not in arrays:
+        return graph
+    stored = {key.removeprefix(_POINTS): arrays[key] for key in arrays if key.startswith(_POINTS)}
+    points = _graph(stored) if stored else as_points(graph, unpack_text("knn_columns", arrays))
+    return replace(graph, knn=Knn(int(arrays["knn"]), points))
+
+
+def _graph(arrays: Mapping[str, Any]) -> Graph:
+    def column(key: str) -> Any:
+        return unpack_text(key, arrays) if f"{key}.utf8" in arrays else arrays.get(key)
+
+    names, titles = column("feature_names"), column("columns")
+    table = None
+    if titles is not None:
+        values = (column(f"column_{at}") for at in range(len(titles)))
+        series = (pd.Series(each, dtype=each.dtype) for each in values)
+        table = pd.DataFrame(dict(zip(titles, series, strict=True)))
+    return Graph(
+        ids=column("ids"),
+        adjacency=arrays["adj"],
+        features=arrays.get("attr"),
+        feature_names=None if names is None else tuple(names),
+        table=table,
+        rowless=arrays.get("rowless"),
+        labels=column("classes"),
+    )

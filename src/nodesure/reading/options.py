@@ -1,0 +1,124 @@
+"""What the user asks of reading, and the log of what reading did."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import PurePath
+from typing import Self
+
+from nodesure.errors import InputError
+from nodesure.wording import listed, quoted
+
+LAYOUTS = ("edges", "adjlist", "matrix")
+REPEATS = ("sum", "max")
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """A column is given by its name or by its position, counted from 1."""
+
+    source: str | None = None
+    target: str | None = None
+    weight: str | None = None  # "none" reads the graph as unweighted
+    id: str | None = None
+    ignore: tuple[str, ...] = ()
+    features: tuple[str, ...] = ()  # only these; "all" takes every named node attribute
+    no_features: bool = False
+    label_column: str | None = None
+    bipartite: bool = False
+    knn: int | None = None
+    header: bool | None = None  # of the graph file; None decides from its values
+    layout: str | None = None  # of a plain text graph; None decides from its shape
+    repeats: str = "sum"  # what the weights of an edge that is listed again come to
+
+    def __post_init__(self) -> None:
+        if self.layout not in (None, *LAYOUTS):
+            raise InputError(f"--layout is one of {listed(LAYOUTS)}, not {quoted(self.layout)}.")
+        if self.repeats not in REPEATS:
+            raise InputError(f"--repeats is one of {listed(REPEATS)}, not {quoted(self.repeats)}.")
+        if self.knn is not None and self.knn < 1:
+            raise InputError("--knn is the number of neighbours per node: give 1 or more.")
+        if self.knn and (self.source or self.target or self.weight or self.bipartite):
+            raise InputError(
+                "--knn makes the edges from features, so it cannot be combined with --source, "
+                "--target, --weight or --bipartite."
+            )
+        if self.no_features and self.features:
+            raise InputError("--features and --no-features contradict each other: give one.")
+
+    def beside_node_table(self) -> Self:
+        """For the graph file, when --id and positions in --ignore mean the node table's columns."""
+        parts = (part for item in self.ignore for part in (item, *item.split(",")))
+        by_name = tuple(part for part in parts if not any(map(is_position, part.split(","))))
+        return replace(self, id=None, ignore=by_name)
+
+    @property
+    def unweighted(self) -> bool:
+        return self.weight is not None and self.weight.lower() == "none"
+
+    @property
+    def adds_repeats(self) -> bool:
+        return self.repeats == "sum" and not self.unweighted
+
+
+@dataclass
+class Log:
+    notes: list[str] = field(default_factory=list)
+    counts: dict[str, int] = field(default_factory=dict)
+    offered: list[str] = field(default_factory=list)  # the columns that options could have named
+    matched: set[str] = field(default_factory=set)  # the option values that named one
+    paths: set[str] = field(default_factory=set)  # of the files that notes may mention
+
+    def note(self, sentence: str) -> None:
+        self.notes.append(self.without_folders(sentence))
+
+    def without_folders(self, text: str) -> str:
+        """Results are passed on, so they give a file's name and never where it was kept."""
+        for path in sorted(self.paths, key=len, reverse=True):
+            text = text.replace(path, PurePath(path).name)
+        return text
+
+    def count(self, name: str, count: int, sentence: str) -> None:
+        self.counts[name] = int(count)
+        if count:
+            self.note(sentence)
+
+    def choose(self, names: Sequence[str], wanted: Sequence[str], n_index: int = 0) -> list[int]:
+        """The columns that `wanted` names. Each item may be several, joined by commas."""
+        chosen = []
+        for item in wanted:
+            for part in [item] if item in names else item.split(","):
+                column = find_column(names, part, n_index)
+                if column is not None:
+                    chosen.append(column)
+                    self.matched.add(part)
+        return chosen
+
+    def require_matched(self, option: str, wanted: Sequence[str]) -> None:
+        for item in wanted:
+            for part in [] if item in self.matched else item.split(","):
+                if part not in self.matched:
+                    names = [name for name in dict.fromkeys(self.offered) if name]
+                    remedy = f"Choose from {listed(names, 12)}."
+                    raise InputError(
+                        f"{option} {quoted(part)}: there is no such column. "
+                        f"{remedy if names else 'Give a node table with --nodes.'}"
+                    )
+
+
+def find_column(names: Sequence[str], wanted: str, n_index: int = 0) -> int | None:
+    """By exact name, else in any letter case, else by position: 1 is first and -1 is last.
+
+    Positions pass over the first `n_index` columns, which are a DataFrame's index.
+    """
+    if wanted in names:
+        return names.index(wanted)
+    folded, wanted = [name.casefold() for name in names], wanted.strip().casefold()
+    if wanted in folded:
+        return folded.index(wanted)
+    if is_position(wanted) and 0 < abs(int(wanted)) <= len(names) - n_index:
+        return n_index + int(wanted) - 1 if int(wanted) > 0 else len(names) + int(wanted)
+    return None
+
+
+def is_position(wanted: str) -> bool:
+    return wanted.removeprefix("-").isdecimal()

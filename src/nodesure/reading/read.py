@@ -1,0 +1,202 @@
+"""One way in for every kind of graph input."""
+
+import io
+import os
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from nodesure.errors import InputError
+from nodesure.graph import Graph, Reading
+from nodesure.preprocessing.columns.values import text_of
+from nodesure.reading.assemble import assemble, without_columns
+from nodesure.reading.datasets import dataset_arrays, is_dataset
+from nodesure.reading.files import File, open_file, parsing
+from nodesure.reading.formats import matrices
+from nodesure.reading.formats.text_graphs import text_graph
+from nodesure.reading.linking import linked
+from nodesure.reading.node_sources import is_path, node_rows, unlinked_points
+from nodesure.reading.objects import library_of, object_graph
+from nodesure.reading.options import Log, ReadOptions
+from nodesure.reading.raw import NodeRows, RawGraph
+from nodesure.reading.tables.keys import IdMismatchError
+from nodesure.reading.tables.nodes import node_columns
+from nodesure.reading.tables.shapes import table_graph
+from nodesure.reading.tables.sources import EDGE_SHEETS, TABLE_KINDS, file_table
+from nodesure.wording import counted, listed
+
+Column = str | int
+
+
+def read_graph(
+    graph: Any,
+    nodes: Any = None,
+    *,
+    source: Column | None = None,
+    target: Column | None = None,
+    weight: Column | None = None,
+    id: Column | None = None,
+    ignore: Column | Iterable[Column] = (),
+    features: Column | Iterable[Column] = (),
+    no_features: bool = False,
+    label_column: Column | None = None,
+    bipartite: bool = False,
+    knn: int | None = None,
+    header: bool | None = None,
+    layout: str | None = None,
+    repeats: str = "sum",
+) -> Graph:
+    """Read a file, a data set by name, or another library's object, which is left unchanged.
+
+    `nodes` is a table with an id column (a path or a DataFrame), or a matrix with a row per node,
+    or a list of those, which are joined by id.
+    The keywords are the command line's options. A column is a name, or a position counted from 1.
+    What reading changed is in the result's `reading`.
+    """
+    options = ReadOptions(
+        source=_one(source),
+        target=_one(target),
+        weight=_one(weight),
+        id=_one(id),
+        ignore=_several(ignore),
+        features=_several(features),
+        no_features=no_features,
+        label_column=_one(label_column),
+        bipartite=bipartite,
+        knn=knn,
+        header=header,
+        layout=layout,
+        repeats=repeats,
+    )
+    if (
+        isinstance(graph, Graph)
+        and nodes is None
+        and options == ReadOptions(no_features=no_features, repeats=repeats)
+    ):
+        return graph.without_features() if no_features else graph
+    try:
+        return _read(graph, nodes, options)
+    except MemoryError as error:
+        name = graph if is_path(graph) else "The graph"
+        raise InputError(f"{name} does not fit in the memory that is free.") from error
+
+
+def _one(column: Column | None) -> str | None:
+    return None if column is None else str(column)
+
+
+def _several(columns: Column | Iterable[Column] | None) -> tuple[str, ...]:
+    if isinstance(columns, str | int):
+        return (str(columns),)
+    if getattr(columns, "ndim", 1) != 1:
+        raise InputError("`features` and `ignore` name columns. Pass a feature matrix as `nodes`.")
+    return () if columns is None else tuple(map(str, columns))
+
+
+def _read(source: Any, nodes: Any, options: ReadOptions) -> Graph:
+    log = Log()
+    raw = _raw_graph(source, options if nodes is None else options.beside_node_table(), log)
+    has_order = raw.numbered or library_of(source) is not None
+    try:
+        outer = None if nodes is None else node_rows(nodes, raw, has_order, options, log)
+    except IdMismatchError:
+        if raw.numbers is None:
+            raise
+        raw = replace(raw, ids=raw.numbers)
+        outer = node_rows(nodes, raw, has_order, options, log)
+        log.note("The node table uses the nodes' numbers, so those are their ids instead.")
+    graph = assemble(raw, _inner_rows(raw, outer, options, log), outer, options, log)
+    graph = _apply_choices(graph, options, log)
+    if options.knn:
+        graph = linked(graph, graph, options.knn, raw.name)
+        log.note(
+            f"Linked each node to its {counted(options.knn, 'nearest neighbour')} by features."
+        )
+    if not graph.n_edges:
+        raise InputError(
+            f"{raw.name} has no edge between two different nodes. Check --source and --target, "
+            "or add --knn K to link nodes by their features."
+        )
+    n_isolated = int(np.count_nonzero(np.diff(graph.adjacency.indptr) == 0))
+    log.count("isolated_nodes", n_isolated, f"Kept {counted(n_isolated, 'node')} without edges.")
+    used = {*graph.columns, options.label_column}
+    unused = [name for name in raw.attributes.names if name not in used] if raw.attributes else []
+    if unused and not options.no_features:
+        log.note(f"Node attributes are features only through --features: {listed(unused, 12)}.")
+    graph = graph.without_features() if options.no_features else graph
+    caller_rows = graph.caller_rows if has_order and not is_path(source) else None
+    if isinstance(source, Graph) and source.caller_rows is not None:
+        caller_rows = graph.rows_of(source.ids[source.caller_rows])
+    notes = tuple(dict.fromkeys(log.notes))
+    reading = Reading(log.without_folders(raw.name), log.counts, notes, tuple(unused))
+    return replace(graph, reading=reading, caller_rows=caller_rows)
+
+
+def _raw_graph(source: Any, options: ReadOptions, log: Log) -> RawGraph:
+    if is_path(source):
+        path = Path(source).expanduser()
+        if isinstance(source, str) and not os.path.isfile(path) and is_dataset(source):  # noqa: PTH113
+            return matrices.arrays_graph(source, dataset_arrays(source), options, log)
+        is_result = os.path.isfile(path / "graph.npz")  # noqa: PTH113
+        source = open_file(path / "graph.npz" if is_result else source)
+        log.paths.add(source.name)
+        if source.kind == "hdf5":
+            source = _annotated_file(source)
+    if options.knn and library_of(source) in (None, "torch") and not isinstance(source, Graph):
+        return unlinked_points(source, options, log)
+    if not isinstance(source, File):
+        return object_graph(source, options, log)
+    if source.kind == "text":
+        return text_graph(source, options, log)
+    if source.kind in TABLE_KINDS:
+        return table_graph(file_table(source, log, EDGE_SHEETS), options, log)
+    return matrices.arrays_graph(source.name, matrices.load_arrays(source), options, log)
+
+
+def _annotated_file(file: File) -> Any:
+    try:
+        import anndata
+    except ImportError as error:
+        raise InputError(f"To read {file.name} as AnnData, run: pip install anndata") from error
+    with parsing(file.name, "AnnData"):
+        return anndata.read_h5ad(io.BytesIO(file.data))
+
+
+def _inner_rows(
+    raw: RawGraph, outer: NodeRows | None, options: ReadOptions, log: Log
+) -> list[NodeRows]:
+    """The features that the graph's own source gives."""
+    inner = [] if raw.own is None else [raw.own]
+    if raw.own and raw.own.has_features and outer and outer.has_features:
+        log.note(f"The node table's features replace those in {raw.name}.")
+        inner = [NodeRows(raw.ids, labels=raw.own.labels)]
+    if raw.attributes is not None:
+        asked = options if options.features else replace(options, no_features=True, knn=None)
+        inner.append(node_columns(raw.attributes, raw.ids, asked, log))
+    return inner
+
+
+def _apply_choices(graph: Graph, options: ReadOptions, log: Log) -> Graph:
+    """Tables have made these choices as they were read; matrices and saved graphs have not."""
+    names = graph.columns
+    log.offered += names
+
+    def pending(wanted: Iterable[str]) -> set[str]:
+        parts = [part for item in wanted if item not in log.matched for part in item.split(",")]
+        return {names[at] for at in log.choose(names, [p for p in parts if p not in log.matched])}
+
+    labels = () if options.label_column is None else (options.label_column,)
+    dropped = pending(labels)
+    if dropped:
+        graph = replace(graph, labels=text_of(graph, min(dropped)))
+    dropped |= pending(options.ignore)
+    wanted = () if options.features == ("all",) else options.features
+    if chosen := pending(wanted):
+        dropped |= set(names) - chosen - log.matched
+    log.require_matched("--label-column", labels)
+    log.require_matched("--ignore", options.ignore)
+    log.require_matched("--features", wanted)
+    return without_columns(graph, dropped) if dropped else graph

@@ -1,0 +1,131 @@
+"""The id column of a table with a row per node."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from nodesure.errors import InputError
+from nodesure.reading.ids import number_nodes, row_numbers
+from nodesure.reading.options import Log
+from nodesure.reading.tables import cells
+from nodesure.reading.tables.header import without_total
+from nodesure.reading.tables.table import Table
+from nodesure.reading.tables.vocabulary import id_rank, is_class_name, is_row_counter, is_sure_id
+from nodesure.wording import counted, listed, quoted
+
+
+class IdMismatchError(InputError):
+    """A table names none of the graph's nodes."""
+
+
+def keyed_rows(
+    table: Table, node_ids: pa.Array | None, wanted: str | None, log: Log
+) -> tuple[Table, pa.Array, int | None]:
+    """The table with one row per id, those ids, and their column (None for row numbers)."""
+    table = without_total(table, log, node_ids)
+    if not table.n_rows:
+        raise InputError(f"{table.name} has a header but no rows. Check the export.")
+    _check_short_rows(table, log)
+    column = _id_column(table, node_ids) if wanted is None else table.column_for("--id", wanted)
+    if column is None:
+        log.note(f"{table.name} has no id column, so nodes are numbered from 0 (see --id).")
+        return table, row_numbers(table.n_rows), None
+    log.note(f"Ids in {table.name} come from {table.title(column)}.")
+    ids, (codes,) = number_nodes(table, [column], log)
+    if node_ids is not None and wanted and not pc.any(pc.is_in(ids, value_set=node_ids)).as_py():
+        raise _mismatch(table, column, node_ids)
+    if len(ids) < table.n_rows:
+        _, firsts = np.unique(codes, return_index=True)
+        _refuse_conflicts(table, column, firsts[codes])
+        log.note(f"Merged {counted(table.n_rows - len(ids), 'repeated row')} in {table.name}.")
+        return table.take_rows(firsts), ids, column
+    return table, ids.take(codes), column
+
+
+def _check_short_rows(table: Table, log: Log) -> None:
+    if not table.from_text or not table.columns[-1].null_count:
+        return
+    short = table.columns[-1].is_null().to_numpy()
+    if table.header is None or table.separator == " ":
+        row = int(np.argmax(short if short.mean() < 0.5 else ~short))
+        raise InputError(
+            f"{table.place(row)} does not have as many cells as the other lines. Fill in what is "
+            "missing, and put quotes around text that holds the separator."
+        )
+    log.note(
+        f"Found {counted(int(short.sum()), 'short row')}, whose last cells count as blank "
+        f"(the first: {table.place(int(np.argmax(short)))})."
+    )
+
+
+def _refuse_conflicts(table: Table, id_column: int, first_of_row: np.ndarray) -> None:
+    for at, column in enumerate(table.columns):
+        if at == id_column or (table.header and is_row_counter(table.header[at])):
+            continue
+        text = cells.as_text(column.combine_chunks(), table.from_text).fill_null("")
+        row = pc.index(pc.equal(text, text.take(first_of_row)), False).as_py()
+        if row >= 0:
+            raise InputError(
+                f"{table.place(row)}: the id {quoted(table.row(row)[id_column])} is also on "
+                f"{table.locate(int(first_of_row[row]))}, with another value in {table.title(at)}. "
+                "Keep one row per node, or choose the id column with --id."
+            )
+
+
+def _id_column(table: Table, node_ids: pa.Array | None) -> int | None:
+    """The column that holds the graph's ids; among several that do, the one named like an id."""
+    header = table.header or ()
+    ranks = {at: rank for at, name in enumerate(header) if (rank := id_rank(name)) is not None}
+    named = sorted((at for at in ranks if not is_class_name(header[at])), key=ranks.__getitem__)
+    sure = [at for at in named if is_sure_id(header[at])]
+    counters = [at for at, name in enumerate(header) if is_row_counter(name)]
+    width = len(table.columns)
+    leading = next((at for at in range(width) if at not in counters), 0)
+    likely = [*named, leading, *counters]
+    values = {at: _distinct_text(table, at) for at in (*likely, *range(min(width, 30)), width - 1)}
+    keys = [at for at in values if len(values[at]) >= 0.9 * table.n_rows]
+    if node_ids is None:
+        fitting = [at for at in keys if at in likely and (at != leading or _names_rows(table, at))]
+        return next(iter(sure + fitting), None)
+    found = {at: pc.sum(pc.is_in(values[at], value_set=node_ids)).as_py() or 0 for at in values}
+    # Measurements and row numbers can equal ids by chance, so they must fit well to count.
+    share = {at: found[at] / max(len(values[at]), 1) for at in values}
+    fitting = [at for at in keys if share[at] >= (0.9 if at not in likely else 0.5)]
+    if sure or any(at in likely and at not in counters for at in fitting):
+        fitting = [at for at in fitting if not (at in counters and _counts_rows(table, at))]
+    best = max((found[at] for at in fitting), default=0)
+    fitting = [at for at in fitting if found[at] >= 0.9 * best]
+    fitting = [at for at in sure if found[at] > best / 2] + fitting
+    fitting += [at for at in likely if found[at] and not (sure and at in counters)]
+    if not fitting:
+        raise _mismatch(table, likely[0], node_ids)
+    return fitting[0]
+
+
+def _mismatch(table: Table, column: int, node_ids: pa.Array) -> IdMismatchError:
+    return IdMismatchError(
+        f"{table.name}: found none of the graph's ids. The graph has "
+        f"{listed(node_ids[:3].to_pylist())}; {table.title(column)} has "
+        f"{listed(_distinct_text(table, column)[:3].to_pylist())}. Add a column with the same ids, "
+        "spelled the same way, or choose it with --id."
+    )
+
+
+def _distinct_text(table: Table, column: int) -> pa.Array:
+    text = cells.as_text(table.columns[column].combine_chunks(), table.from_text)
+    return cells.without_zero_fraction(pc.unique(text).drop_null())
+
+
+def _counts_rows(table: Table, column: int) -> bool:
+    text = _distinct_text(table, column)
+    return any(text.equals(row_numbers(table.n_rows, first)) for first in (0, 1))
+
+
+def _names_rows(table: Table, column: int) -> bool:
+    """Whether a first column of distinct values is ids rather than measurements."""
+    if table.header and id_rank(table.header[column]) is not None:
+        return True
+    numbers = cells.read_numbers(table.columns[column][:1000], table.separator)
+    if numbers.has_fractions:
+        return False
+    return len(numbers.unreadable) > 0 or table.header is None or _counts_rows(table, column)

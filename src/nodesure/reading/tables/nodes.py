@@ -1,0 +1,165 @@
+"""A table with a row per node: the type of each column."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import scipy.sparse as sp
+
+from nodesure.arrays import Matrix, Texts
+from nodesure.errors import InputError
+from nodesure.preprocessing.columns.values import stored_by_values
+from nodesure.reading.ids import note_lookalikes
+from nodesure.reading.options import Log, ReadOptions
+from nodesure.reading.raw import NodeRows
+from nodesure.reading.tables import cells
+from nodesure.reading.tables.header import settle_header
+from nodesure.reading.tables.keys import keyed_rows
+from nodesure.reading.tables.table import Table
+from nodesure.reading.tables.vocabulary import is_code_name, is_row_counter
+from nodesure.wording import counted, quoted
+
+LEAST_NUMERIC_SHARE = 0.8
+
+
+def read_node_table(
+    table: Table, node_ids: pa.Array | None, options: ReadOptions, log: Log, has_peers: bool = False
+) -> NodeRows:
+    """`node_ids` are the graph's, or None if the table is all there is.
+
+    Among several tables, --id speaks only for those that have such a column.
+    """
+    named = (options.id, options.label_column, *options.features, *options.ignore)
+    forced = options.header if node_ids is None else None
+    table = settle_header(table, log, forced=forced, named=named, node_ids=node_ids)
+    wanted = options.id
+    if has_peers:
+        wanted = next((table.names[at] for at in table.choose([wanted], log)), None)
+    table, ids, column = keyed_rows(table, node_ids, wanted, log)
+    return node_columns(table, ids, options, log, skip=column)
+
+
+def node_columns(
+    table: Table, ids: pa.Array, options: ReadOptions, log: Log, skip: int | None = None
+) -> NodeRows:
+    """The chosen columns, typed, for rows that already line up with `ids`."""
+    names = table.names
+    label = table.choose([options.label_column], log)
+    unused = {skip, *label, *table.choose(options.ignore, log)}
+    unused |= {at for at, name in enumerate(table.header or ()) if at < 2 and is_row_counter(name)}
+    chosen = table.choose(options.features, log)
+    if not options.features or options.features == ("all",):
+        chosen = list(range(len(names)))
+    if options.no_features and not options.knn:
+        chosen = []
+    numeric, others = {}, {}
+    for at in sorted(set(chosen) - unused):
+        for name, values in _typed(table, at, names[at], log):
+            if values.dtype.kind == "f":
+                filled = np.flatnonzero(values).astype(np.int32)
+                numeric[name] = (filled, values[filled])
+            else:
+                others[name] = pd.Series(values, dtype=values.dtype)
+    rows = NodeRows(ids, table=pd.DataFrame(others) if others else None)
+    if label:
+        rows = replace(rows, labels=read_classes(table, label[0], log, are_labels=True))
+    if numeric:
+        rows = replace(rows, features=_matrix(numeric, len(ids)), feature_names=tuple(numeric))
+    return rows
+
+
+def _matrix(columns: dict[str, tuple[np.ndarray, np.ndarray]], n_rows: int) -> Matrix:
+    rows, values = zip(*columns.values(), strict=True)
+    parts = (np.concatenate(values), np.concatenate(rows), np.cumsum([0, *map(len, rows)]))
+    return stored_by_values(sp.csc_array(parts, shape=(n_rows, len(columns))))
+
+
+def _typed(table: Table, at: int, name: str, log: Log) -> Iterator[tuple[str, np.ndarray]]:
+    """The column as floats, datetimes or text. A column of vectors gives several."""
+    column = table.columns[at]
+    if (vectors := _vectors(column)) is not None:
+        yield from ((f"{name} {part}", values) for part, values in enumerate(vectors.T))
+    elif (numbers := _numbers(table, at, log)) is not None:
+        yield name, numbers
+    elif cells.holds_dates(column):
+        dates, doubt = cells.read_dates(column)
+        if doubt:
+            day = dates[pc.index(pc.utf8_trim_whitespace(column), doubt).as_py()].astype("M8[D]")
+            log.note(
+                f"Dates in {table.title(at)} could put the day or the month first; {quoted(doubt)} "
+                f"is read as {day}. Write YYYY-MM-DD to be sure."
+            )
+        yield name, dates
+    else:
+        yield name, cells.read_text(column, table.from_text)
+
+
+def _vectors(column: pa.ChunkedArray) -> np.ndarray | None:
+    if not hasattr(column.type, "value_type") or pa.types.is_map(column.type):
+        return None
+    lengths, values = pc.unique(pc.list_value_length(column.drop_null())), pc.list_flatten(column)
+    is_numeric = pa.types.is_floating(values.type) or pa.types.is_integer(values.type)
+    if len(lengths) != 1 or not is_numeric:
+        return None
+    vectors = np.full((len(column), lengths[0].as_py()), np.nan)
+    vectors[column.is_valid().to_numpy()] = values.to_numpy().reshape(-1, vectors.shape[1])
+    return vectors
+
+
+def _numbers(table: Table, at: int, log: Log) -> np.ndarray | None:
+    column = table.columns[at]
+    if pa.types.is_temporal(column.type) and not pa.types.is_duration(column.type):
+        return None
+    sample = cells.read_numbers(column[:200], table.separator)
+    if len(sample.unreadable) > max(sample.n_known, 2):
+        return None
+    numbers = sample if len(column) <= 200 else cells.read_numbers(column, table.separator)
+    n_unreadable = len(numbers.unreadable)
+    if numbers.n_known < LEAST_NUMERIC_SHARE * (numbers.n_known + n_unreadable):
+        return None
+    if _holds_codes(table, at, numbers):
+        return None
+    if n_unreadable:
+        row = int(numbers.unreadable[0])
+        log.note(
+            f"Numeric {table.title(at)} has {counted(n_unreadable, 'other value')}, taken as blank "
+            f"(the first: {quoted(column[row])} at {table.place(row)})."
+        )
+    if numbers.doubt:
+        mark = "comma" if table.separator == ";" else "point"
+        log.note(
+            f"In {table.title(at)}, {quoted(numbers.doubt)} could be a decimal or have a thousands "
+            f"mark; the decimal mark is taken to be a {mark}."
+        )
+    return numbers.values
+
+
+def _holds_codes(table: Table, at: int, numbers: cells.Numbers) -> bool:
+    """Postal and other codes: by their name, or by their leading zeros."""
+    if not (numbers.values > 1).any() or numbers.has_fractions:
+        return False
+    column = table.columns[at][:1000]
+    is_text = pa.types.is_string(column.type)
+    is_padded = is_text and pc.any(pc.match_substring_regex(column, r"^\s*0\d{3,}$")).as_py()
+    return bool(is_padded or (table.header and is_code_name(table.header[at])))
+
+
+def read_classes(table: Table, column: int, log: Log, are_labels: bool) -> Texts:
+    """Classes as text, None where blank. -1 means unknown, unless the classes are -1 and 1."""
+    classes = cells.read_text(table.columns[column], table.from_text)
+    distinct = set(classes) - {None}
+    note_lookalikes(pa.array(sorted(distinct), pa.string()), "classes", log)
+    if "-1" in distinct and distinct != {"-1", "1"}:
+        unknown = classes == "-1"
+        log.note(f"Class -1 means unknown: {counted(int(unknown.sum()), 'row')} of {table.name}.")
+        classes[unknown] = None
+    if are_labels and (joined := [name for name in distinct if "|" in name]):
+        raise InputError(
+            f"{table.place(int(np.argmax(classes == min(joined))))}: the class "
+            f"{quoted(min(joined))} holds '|', which joins the classes of a label set. "
+            "Rename it, and give each node one class."
+        )
+    return classes

@@ -1,0 +1,97 @@
+"""Every tuned constant of the default pipeline, each with its reason. One set serves all graphs.
+
+A model saves its own copy, so retuning one never changes what an earlier model does.
+"""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Recipe:
+    # Signal
+    damps_weights: bool = True  # one heavy edge must not outweigh a group
+    reduced_width: int = 512  # the probe gains up to here, and the SVD's cost grows
+    whitening_ridge: float = 3.0  # of the mean variance: full whitening would amplify noise
+    signal_width: int = 128  # agreeing directions that are kept; later ones are noise
+    latent_width: int = 40  # those that the clusters rest on; more blur them
+    least_reliability: float = 0.05  # even a direction without agreement says something
+    enough_columns: int = 16  # fewer cannot stand for all that the edges show
+    least_share: float = 0.05  # a signal with less of a say is not worth computing
+    feature_reach: float = 0.93  # of the smoothing: features are noisy, and need long walks
+    structure_reach: float = 0.6  # eigenvectors and codes are smooth already
+    structure_width: int = 48  # eigenvectors, and as many columns of codes
+
+    # Ties and draws
+    most_atoms: int = 30_000  # bounds the cost of a draw; larger graphs are contracted
+    most_ties: int = 700_000  # likewise; each node keeps its heaviest
+    likeness_precision: float = 4.0  # how firmly a contraction keeps unlike features apart
+    feature_neighbours: int = 10  # as few as connect a class
+    neighbour_candidates: int = 1000  # approximate neighbours serve as well as exact ones
+    dropped_share: float = 0.1  # of the ties in a draw: the change that confidence is about
+    edge_draws: int = 40  # quality levels off here
+    least_resolution: float = 0.2  # below it, a draw is one cluster
+    finest_size: int = 20  # nodes in a cluster of the finest draws: twice the least size
+    ladder_bend: float = 1.3  # more draws at broad scales, where users look first
+    mixture_draws: int = 24  # quality levels off here
+    mixture_views: int = 4  # draws that share micro-clusters, which cost more than a draw
+    most_components: int = 48  # beyond it, Louvain's draws are better and cheaper
+    micro_clusters: int = 256  # five for each component of the largest mixture
+    mixture_starts: int = 3  # the draws' vote does the work of more starts
+    mixture_column_drop: float = 0.2  # else every start would find the same optimum
+    size_prior: float = 0.03  # of the variance: lets components differ in size
+    eigenvalue_fall: int = 6  # how fast eigenvectors beyond a draw's clusters lose weight
+
+    # Tree
+    usual_pieces: int = 1500  # the linkage has a cell per pair of pieces
+    least_size: int = 10  # a smaller group is tied too loosely to test
+    chance_share: float = 0.9  # of a split's cost: searches of random graphs reach about 0.8
+    tested_directions: int = 16  # of the features; each one more is paid for in every test
+    border_ratio: float = 0.62  # crossing edges' support over inner ones': 0.75 in a continuum
+    border_prior: float = 3.0  # edges: a short border must be that much clearer
+    geometric_factor: float = 3.0  # support over chance, from which edges look geometric
+    square_weight: float = 0.1  # beside triangles: enough to see a lattice, which has none
+    size_power: float = 0.5  # of Ward's order; at 1, large groups would be split first
+
+    # Levels
+    scale_window: int = 5  # neighbouring draws that stand for one scale
+    level_step: float = 1.25  # levels closer than this in number tell the same story
+    least_support: float = 0.5  # of the first level's: a level with less is left out
+
+    # Probabilities
+    sample_size: int = 20_000  # nodes that the mixture and the features' model are fitted on
+    feature_ridge: float = 2.0  # of the mean variance: hundreds of columns, few nodes a cluster
+    base_precision: float = 4.0  # gives a typical member of a distinct cluster about 0.9
+    weight_power: float = 0.7  # tempers mixing weights, or small clusters would never be sure
+    dispersion_noise: float = 0.03  # a planted graph shows up to this much
+    dispersion_misfit: float = 0.05  # real graphs show more than this
+    triangle_factor: float = 1.5  # allows for the sampling noise of a planted graph's triangles
+    triangle_misfit: float = 0.01  # real graphs close more of their wedges than this
+    least_sweeps: int = 3  # settle a clear graph
+    faint_sweeps: int = 180  # more, if every node keeps moving: a faint graph mixes slowly
+    lost_share: float = 0.1  # of its nodes: a cluster that keeps fewer gets them all back
+    usual_deviations: float = 3.0  # from two clusters: up to this is noise, not a doublet
+    most_lean: float = 0.45  # under a half, so that a doublet keeps its cluster
+
+    # Trust
+    voting_draws: int = 8  # those most like a level stand for its refits
+    sure_confidence: float = 0.9  # sure nodes then keep their cluster 95 times in 100
+    least_closeness: float = 0.2  # the cosine with the nearest cluster that noise reaches
+    unstable: float = 0.5  # below it, a cluster is more often lost than kept
+
+    # Encoder; the temperature, the drop and the prior are close to VGCL's on Cora
+    steps: int = 80  # the loss has levelled off by then
+    batch_size: int = 512
+    learning_rate: float = 3e-3
+    temperature: float = 0.5
+    view_neighbours: int = 8  # so that a step costs the same on any graph
+    column_drop: float = 0.3
+    neighbour_positives: float = 0.5  # pulls neighbours together, as propagation would
+    initial_raw_deviation: float | None = -4.0  # None makes the encoder deterministic
+    prior_variance: float = 0.0025
+    prior_weight: float = 1e-5
+    weight_draws: int = 8  # behind CMDS
+
+    # Embedding: the lengths of its parts, beside 1 for the neighbourhood's, by the linear probe
+    own_share: float = 0.85
+    unshared_bonus: float = 8.0  # where neighbours share no features, a node's own say most
+    code_share: float = 0.5

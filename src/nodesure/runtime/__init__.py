@@ -1,0 +1,1 @@
+"""The device, checkpoints, and the ranks that share a job."""

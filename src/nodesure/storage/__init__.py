@@ -1,0 +1,1 @@
+"""The result folder, the model file and its migrations, and exports."""

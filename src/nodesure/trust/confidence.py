@@ -1,0 +1,88 @@
+"""Each node's cluster and confidence at every level.
+
+    confidence = p (1 - w + w a)
+
+p is the models' probability of the node's cluster, and a is the draws' agreement. The weight w is
+the block model's misfit where the cluster is a leaf, and 1 where it is any other cut of the tree,
+which no model has weighed against other cuts.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import scipy.sparse as sp
+
+from nodesure.arrays import Floats, Groups, entries_at, looked_up, membership
+from nodesure.clusters.hierarchy import Hierarchy
+from nodesure.recipe import Recipe
+from nodesure.record import Placement
+from nodesure.trust.agreement import agreement
+
+
+class Graded(NamedTuple):
+    """One level. Clusters are the model's; users' numbers are given later."""
+
+    clusters: Groups  # -1 for a node that cannot be placed
+    confidence: Floats
+    stability: Floats  # how often other fits would keep the node in its cluster
+
+
+def chances_at(placement: Placement, groups: Groups) -> sp.csr_array:
+    """A row per node, with its probabilities of the clusters that `groups` has by piece."""
+    return sp.csr_array(placement.chances @ membership(groups, groups.max() + 1))
+
+
+def graded(
+    hierarchy: Hierarchy, placement: Placement, levels: list[Groups], recipe: Recipe
+) -> list[Graded]:
+    """A node is at least as surely in a cluster as in any part of it.
+
+    That is enforced outwards from the main level, so a level's figures never depend on which of
+    them is shown.
+    """
+    grades = [_graded(hierarchy, placement, groups, recipe) for groups in levels]
+    is_main = [np.array_equal(groups, hierarchy.clusters) for groups in levels]
+    main = grades[is_main.index(True)] if any(is_main) else None
+    main = main or _graded(hierarchy, placement, hierarchy.clusters, recipe)
+    n_above = sum(_holds(groups, hierarchy.clusters) for groups in levels)
+    for places, bound in (
+        (range(n_above)[::-1], np.maximum),
+        (range(n_above, len(levels)), np.minimum),
+    ):
+        limit = main.confidence
+        for at in places:
+            limit = bound(grades[at].confidence, limit)
+            grades[at] = grades[at]._replace(confidence=limit)
+    return grades
+
+
+def _graded(hierarchy: Hierarchy, placement: Placement, groups: Groups, recipe: Recipe) -> Graded:
+    clusters, chances = looked_up(groups, placement.pieces), chances_at(placement, groups)
+    own = entries_at(chances, clusters) * (1 - placement.foreignness)
+    own *= hierarchy.has_structure or groups.any()
+    if hierarchy.draws is None or hierarchy.pieces is None:
+        return Graded(clusters, own.clip(0, 1).astype(np.float32), own.astype(np.float32))
+    fitted = looked_up(groups, hierarchy.pieces)
+    votes = agreement(hierarchy.draws, fitted, recipe)
+    # A node that the draws never saw, or that has moved since, is taken for a usual member.
+    usual = pd.Series(votes).groupby(fitted).median().reindex(range(groups.max() + 1)).fillna(0)
+    is_same = (placement.known >= 0) & (fitted[placement.known] == clusters)
+    agreed = np.where(is_same, votes[placement.known], usual.to_numpy()[clusters])
+    n_pieces, leaves = np.bincount(groups), hierarchy.leaves
+    pairs = np.unique(np.c_[groups, leaves], axis=0, return_counts=True)
+    (cluster, leaf), shared = pairs[0].T, pairs[1]
+    weights = np.ones(len(n_pieces))
+    is_leaf = (shared == n_pieces[cluster]) & (shared == np.bincount(leaves)[leaf])
+    weights[cluster[is_leaf]] = hierarchy.main.block_model.misfit(recipe)
+    weight = weights[clusters]
+    confidence = own * (1 - weight + weight * agreed)
+    stability = (1 - weight) * own + weight * agreed
+    return Graded(
+        clusters, *(each.clip(0, 1).astype(np.float32) for each in (confidence, stability))
+    )
+
+
+def _holds(coarse: Groups, fine: Groups) -> bool:
+    """Whether each cluster of `fine` lies within one of `coarse`."""
+    return len(np.unique(np.c_[coarse, fine], axis=0)) == len(np.unique(fine))
