@@ -31,6 +31,29 @@ def plain_result():
     return nodesure.fit(planted_graph(n_nodes=150, inside=0.95, signal=None)[0], epochs=5)
 
 
+@cache
+def nested_graph():
+    """Nodes 0 to 119 form four groups of 30 in two pairs. Nodes 120 and 121 have no edges."""
+    groups, rng = np.arange(120) // 30, np.random.default_rng(0)
+    chances = np.where(groups[:, None] // 2 == groups // 2, 0.08, 0.002)
+    chances[groups[:, None] == groups] = 0.7
+    return graph_of(122, *np.nonzero(np.triu(rng.random((120, 120)) < chances)))
+
+
+@cache
+def nested_result(clusters=None):
+    """The four groups are shown. With `clusters`, the two lone nodes get a guess."""
+    result = nodesure.fit(nested_graph(), clusters=clusters, epochs=2)
+    return result if clusters else result.cut(clusters=4)
+
+
+@cache
+def audited_result():
+    """The first pair is given as one cluster, and the last group as two."""
+    names = ["both"] * 60 + [MARKUP] * 30 + ["left", "right"] * 15
+    return nodesure.audit(nested_graph(), dict(enumerate(names)))
+
+
 def synthetic_record(n_nodes, n_clusters, width=8, id_length=0):
     rng, rows = np.random.default_rng(0), np.arange(n_nodes)
     sizes = 1 / np.arange(1, n_clusters + 1) ** 0.7
@@ -48,12 +71,31 @@ def synthetic_record(n_nodes, n_clusters, width=8, id_length=0):
     typical = ids[np.searchsorted(own, clusters["cluster"])]
     chances = (np.r_[confidence, 1 - confidence], (np.r_[rows, rows], np.r_[own, rival]))
     tally = {name: int((status == name).sum()) for name in ("sure", "review", "unknown")}
+    clusters = clusters.assign(stability=0.9, confidence=0.9, sure=0.9, typical_nodes=typical)
+    # The coarser level pairs the clusters.
+    coarse = clusters.groupby(clusters["cluster"] // 2)["size"].sum().reset_index()
+    tree = pd.concat(
+        [
+            coarse.assign(level=1, parent=pd.NA, stability=1.0, sure=1.0),
+            clusters.assign(level=2, parent=clusters["cluster"] // 2),
+        ]
+    ).astype({"parent": "Int64"})
+    levels = {
+        "cluster_1": own // 2,
+        "cluster_2": own,
+        "confidence_1": 1,
+        "confidence_2": confidence,
+    }
+    summary = {"nodes": n_nodes, "edges": graph.n_edges, "status": tally}
     return Record(
         replace(graph, ids=ids),
-        nodes.assign(novelty=0.5, reason=""),
-        clusters.assign(stability=0.9, confidence=0.9, sure=0.9, typical_nodes=typical),
+        nodes.assign(novelty=0.5, reason="", sure_level=1 + (status == "sure")),
+        clusters,
         rng.standard_normal((n_nodes, width), dtype=np.float32),
         sp.csr_array(chances),
         np.ones(n_nodes, np.float32),
-        plain_result().summary | {"nodes": n_nodes, "edges": graph.n_edges, "status": tally},
+        plain_result().summary | summary | {"level": 2, "levels": [len(coarse), n_clusters]},
+        pd.DataFrame({"id": ids, **levels}),
+        tree,
+        None,
     )

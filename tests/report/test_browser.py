@@ -8,7 +8,14 @@ import pytest
 import nodesure
 from nodesure.report.page import render_page
 from tests.graphs import AWKWARD, planted_graph
-from tests.results import MARKUP, labelled_result, plain_result, synthetic_record
+from tests.results import (
+    MARKUP,
+    audited_result,
+    labelled_result,
+    nested_result,
+    plain_result,
+    synthetic_record,
+)
 
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
 
@@ -150,6 +157,37 @@ def test_each_method_on_random_edges(show, options):
     page = show(result)
     page.fill("#search", "5")
     assert f"Cluster {result.nodes['cluster'][5]}, with" in page.text_content("#story")
+
+
+def test_a_nodes_path_and_the_levels(show):
+    result = nested_result()
+    page, n_levels = show(result), len(result.summary["levels"])
+    page.fill("#search", "7")
+    path = page.locator("#path td:nth-child(2)").all_text_contents()
+    assert path == [str(name) for name in result.explain(7).path["cluster"]]
+    assert f"Sure down to level {result.nodes['sure_level'][7]} of" in page.text_content("#story")
+    assert page.locator(".level").count() == n_levels
+    page.click(".level.shown summary")
+    assert page.locator(".level.shown td:nth-child(3)").all_inner_texts() == ["30"] * 4
+    page.set_viewport_size({"width": 360, "height": 740})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+
+
+@pytest.mark.parametrize("clusters", [None, 4])
+def test_nodes_that_cannot_be_placed(show, clusters):
+    page = show(nested_result(clusters))
+    page.fill("#search", "121")
+    assert "It cannot be placed." in page.text_content("#story")
+    page.select_option("#list", "Unknown")
+    assert (column(page, 1), column(page, 2)) == (["120", "121"], ["none", "none"])
+
+
+def test_an_audit_says_which_borders_are_real(show):
+    page = show(audited_result())
+    assert page.locator("#hiding p").first.text_content() == "both holds 2 groups"
+    assert page.locator("#alike p").all_text_contents() == ["left has no real border with right"]
+    page.fill("#search", "70")
+    assert MARKUP in page.text_content("#path")
 
 
 def test_a_sample_says_so(show):

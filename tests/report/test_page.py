@@ -46,14 +46,14 @@ def test_evidence_and_changes_are_told():
         assert words in text
 
 
-def test_the_overview_worries_and_hides_folders():
+def test_the_overview_warns_and_hides_folders():
     record = plain_result()
     reading = record.summary["reading"] | {"source": "/home/private/edges.csv"}
     summary = record.summary | {"reading": reading, "status": {"sure": 15}, "warnings": ["Oh."]}
     found = overview(replace(record, summary=summary))
     assert found.headline == "3 clusters, and 10% of the nodes are sure"
     assert found.sentences[0].endswith(" from edges.csv.")
-    assert [worry[:10] for worry in found.worries] == ["Oh.", "Most nodes"]
+    assert [warning[:10] for warning in found.warnings] == ["Oh.", "Most nodes"]
     assert [percent(share) for share in (0, 0.001, 0.999, 1)] == ["0%", "<1%", ">99%", "100%"]
 
 

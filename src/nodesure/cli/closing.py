@@ -1,5 +1,6 @@
 """Writing a result, and the few lines that close a command."""
 
+import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,7 +12,7 @@ if TYPE_CHECKING:
 
 
 def save_and_close(result: "Result", out: Path, force: bool) -> None:
-    from nodesure.report.overview import label_headline
+    from nodesure.report.overview import label_headline, levels_headline
 
     with progress_display() as progress:
         progress.advance("Writing", 0, 1)
@@ -22,6 +23,10 @@ def save_and_close(result: "Result", out: Path, force: bool) -> None:
     )
     span = f" of {sizes.min():,} to {sizes.max():,} nodes" if len(sizes) > 1 else ""
     say(f"{counted(len(sizes), 'cluster')}{span}. Nodes: {shares}.", style="bold")
+    if result.model.method.hierarchy.tree is not None:  # a model of format 1 cannot be cut
+        grain = "--level N" if len(summary["levels"]) > 1 else "--clusters K"
+        command = f"nodesure cut {shlex.quote(str(out))} {grain} --out DIR"
+        say(f"{levels_headline(summary)} For another grain: {command}")
     if "new_nodes" in summary:
         say(f"{counted(summary['new_nodes'], 'node')} that the model had not seen, marked as new.")
     if "match" in summary:

@@ -13,7 +13,7 @@ def explain(
     node: Annotated[str, typer.Argument(metavar="ID", help="The node's id, as in nodes.csv.")],
     similar: Annotated[int, typer.Option(metavar="N", help="How many similar nodes to list.")] = 10,
 ) -> None:
-    """Print one node's story and its most similar nodes."""
+    """Print one node's story, its path through the levels, and its most similar nodes."""
     from nodesure.report.story import story_of
     from nodesure.storage.result_folder import read_record
 

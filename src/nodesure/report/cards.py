@@ -6,10 +6,9 @@ import numpy as np
 import scipy.sparse as sp
 
 from nodesure.arrays import largest_entries
-from nodesure.record import Record
-from nodesure.report.links import largest_clusters
-from nodesure.tabulation.tables import LIST_SEPARATOR
 from nodesure.recipe import Recipe
+from nodesure.record import LIST_SEPARATOR, Record
+from nodesure.report.links import largest_clusters
 
 MOST_CARDS = 200
 MOST_IN_GRID = 12

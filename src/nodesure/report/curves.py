@@ -12,7 +12,7 @@ class Curve(NamedTuple):
     x_label: str
     y_label: str
     points: Line
-    guide: Line  # dashed, to compare with
+    guide: Line  # dashed, to compare with; it may be empty
     x_ticks: Sequence[float]
     y_ticks: Sequence[float]
     is_percent: bool = True
@@ -37,38 +37,41 @@ def _tenths(least: float) -> list[float]:
     return [tenth / 10 for tenth in range(start, 11, 1 if start >= 6 else 2)]
 
 
-def _against_bar(texts: tuple[str, str, str, str], points: Line, bar: float) -> Curve:
-    """Values by a count, beside the level that they had to reach."""
+def _by_count(texts: tuple[str, str, str, str], points: Line, bar: float | None) -> Curve:
+    """Values by a count. Format 1 also has a `bar` that they had to reach."""
     first, last = int(points[0][0]), int(points[-1][0])
     step = max(1, -(-(last - first) // 6))
     x_ticks = range(first, max(last, first + 1) + step, step)
-    y_ticks = _tenths(min(bar, *(value for _, value in points)))
-    guide: Line = [(first, bar), (x_ticks[-1], bar)]
+    guide: Line = [] if bar is None else [(first, bar), (x_ticks[-1], bar)]
+    y_ticks = _tenths(min(value for _, value in points + guide))
     return Curve(*texts, points, guide, x_ticks, y_ticks, is_percent=False)
 
 
 def _merges(counting: dict[str, Any]) -> Curve:
-    texts = (
-        "How alike the merged groups were",
-        "Small groups were merged, from right to left, until no pair was as alike as the "
-        "dashed line. If the last merges lie near it, another number would serve as well.",
-        "Clusters left",
-        "Similarity",
+    bar = counting.get("least_similarity_to_merge")
+    caption = (
+        "From right to left, each point joins two branches of the tree. Similarity is how often "
+        "their nodes share a cluster in a draw, a quick clustering of a resampled graph: the "
+        "lower it is, the clearer their border."
+        if bar is None
+        else "Small groups were merged, from right to left, until no pair was as alike as the "
+        "dashed line. If the last merges lie near it, another number would serve as well."
     )
     points = sorted((step["clusters"], step["similarity"]) for step in counting["last_merges"])
-    return _against_bar(texts, points, counting["least_similarity_to_merge"])
+    texts = ("How alike the merged groups were", caption, "Clusters left", "Similarity")
+    return _by_count(texts, points, bar)
 
 
 def _eigenvalues(evidence: dict[str, Any]) -> Curve:
-    texts = (
-        "How strong the graph's divisions are",
-        "Eigenvalues above the dashed line are more than random edges would give. A sharp drop "
-        "marks a clear number of clusters; a gentle slope means that others would serve as well.",
-        "Rank",
-        "Eigenvalue",
+    bar = evidence.get("eigenvalue_by_chance")
+    caption = (
+        "The largest eigenvalues of the normalised adjacency. A sharp drop after rank k suggests "
+        "k clear groups; a gentle slope singles out no number."
     )
-    points: Line = list(enumerate(evidence["eigenvalues"], start=1))
-    return _against_bar(texts, points, evidence["eigenvalue_by_chance"])
+    if bar is not None:
+        caption += " Those above the dashed line are more than random edges would give."
+    texts = ("How strong the graph's divisions are", caption, "Rank", "Eigenvalue")
+    return _by_count(texts, list(enumerate(evidence["eigenvalues"], start=1)), bar)
 
 
 def _retention(labels: dict[str, Any]) -> Curve:

@@ -22,13 +22,22 @@ GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
 
 class Layout(NamedTuple):
     nodes: Points
-    centres: Points  # by row of the table of clusters
+    centres: Points  # by row of the table of clusters, then that of any unplaced nodes
     radii: npt.NDArray[np.float64]
 
 
 def lay_out(record: Record, rows: Integers, places: Integers, links: sp.csr_array) -> Layout:
-    """Positions for the nodes in `rows`. `places` and `links` describe the whole graph."""
+    """Positions for the nodes in `rows`. `places` and `links` describe the whole graph.
+
+    Nodes that cannot be placed share a last island, which is no larger than the largest cluster's.
+    """
     sizes, own = record.clusters["size"].to_numpy(), places[rows]
+    if n_unplaced := (places < 0).sum():
+        own = np.where(own < 0, len(sizes), own)
+        # Without a link of its own it would lie far out, and shrink the rest of the map.
+        mooring = sp.eye_array(1, len(sizes), k=sizes.argmax())
+        links = sp.csr_array(sp.block_array([[links, None], [mooring, sp.csr_array((1, 1))]]))
+        sizes = np.append(sizes, min(n_unplaced, max(sizes.max(), 1)))
     radii = np.sqrt(sizes / sizes.mean() + 0.05)
     centres = _centres(radii * SHORE, links)
     inland = np.zeros(len(rows), complex)

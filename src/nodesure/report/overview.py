@@ -9,13 +9,19 @@ from nodesure.wording import counted
 
 FEW_SURE = 0.5
 DOMINANT = 0.9  # of the nodes, in one cluster
+VERBS = {
+    "fit": "Found",
+    "audit": "Checked your",
+    "apply": "Placed them in the model's",
+    "cut": "Cut the fitted tree into",
+}
 
 
 class Overview(NamedTuple):
     source: str
     headline: str
     sentences: list[str]
-    worries: list[str]
+    warnings: list[str]
 
 
 def percent(share: float) -> str:
@@ -34,6 +40,16 @@ def label_headline(labels: dict[str, Any]) -> str:
     )
 
 
+def levels_headline(summary: dict[str, Any]) -> str:
+    *coarser, finest = (f"{count:,}" for count in summary["levels"])
+    if not coarser:
+        return "The tree has one level."
+    return (
+        f"This is level {summary['level']} of {len(coarser) + 1}; the levels have "
+        f"{', '.join(coarser)} and {finest} clusters."
+    )
+
+
 def overview(record: Record) -> Overview:
     summary, sizes = record.summary, record.clusters["size"]
     labels, sure = summary.get("labels", {}), summary["status"][SURE] / summary["nodes"]
@@ -42,12 +58,13 @@ def overview(record: Record) -> Overview:
     edges = counted(summary["edges"], "weighted edge" if summary["weighted"] else "edge")
     used = counted(summary["features"], "feature column") if summary["features"] else None
     span = f" of {sizes.min():,} to {sizes.max():,} nodes" if sizes.min() < sizes.max() else ""
-    verb = {"fit": "Found", "audit": "Checked your", "apply": "Placed them in the model's"}
     sentences = [
         f"Read {counted(summary['nodes'], 'node')} and {edges} from {source}"
         + (f", and used {used}." if used else "."),
-        f"{verb[summary['command']]} {counted(len(sizes), 'cluster')}{span}.",
+        f"{VERBS[summary['command']]} {counted(len(sizes), 'cluster')}{span}.",
     ]
+    if len(summary["levels"]) > 1:
+        sentences.append(levels_headline(summary))
     if "new_nodes" in summary:
         sentences.append(f"The model had not seen {counted(summary['new_nodes'], 'node')} before.")
     if "match" in summary:
@@ -56,10 +73,12 @@ def overview(record: Record) -> Overview:
     if "accuracy" in labels:
         sentences.append(label_headline(labels))
 
-    worries = [*summary["warnings"], *labels.get("warnings", ())]
+    warnings = [*summary["warnings"], *labels.get("warnings", ())]
     if summary["structure_found"] and sure < FEW_SURE:
-        worries.append("Most nodes are not sure: read the clusters as tendencies, not as facts.")
+        warnings.append("Most nodes are not sure: read the clusters as tendencies, not as facts.")
     if len(sizes) > 1 and sizes.max() > DOMINANT * summary["nodes"]:
-        worries.append(f"One cluster holds {percent(sizes.max() / summary['nodes'])} of the nodes.")
+        warnings.append(
+            f"One cluster holds {percent(sizes.max() / summary['nodes'])} of the nodes."
+        )
     headline = f"{counted(len(sizes), 'cluster')}, and {percent(sure)} of the nodes are sure"
-    return Overview(source, headline, sentences, worries)
+    return Overview(source, headline, sentences, warnings)

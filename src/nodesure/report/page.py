@@ -13,6 +13,7 @@ from nodesure.report.overview import overview, percent
 from nodesure.report.palette import STATUS_COLOURS, distinct_colours
 from nodesure.report.payload import node_payload
 from nodesure.report.sample import MOST_NODES, shown_rows
+from nodesure.report.tree import alike_clusters, hiding_clusters, tree_levels
 from nodesure.wording import counted
 
 MOST_BYTES = 14_000_000
@@ -31,6 +32,11 @@ def render_page(record: Record) -> bytes:
         "names": record.clusters["cluster"].tolist(),
         "colours": distinct_colours(len(record.clusters)),
         "status_colours": STATUS_COLOURS,
+        "n_unplaced": int((places < 0).sum()),
+        "levels": tree_levels(record),
+        "hiding": hiding_clusters(record),
+        "alike": alike_clusters(record),
+        "is_audited": record.summary["command"] == "audit" and "parts" in record.clusters,
         "cards": cards,
         "grid": link_grid(record, links),
         "pairs": closest_pairs(links),

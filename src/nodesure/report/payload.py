@@ -43,12 +43,15 @@ def node_payload(
         "y": _rounded(layout.nodes.imag),
         "degree": np.diff(edges.indptr).tolist(),
         "new": nodes["new"].astype(int).tolist() if "new" in nodes else None,
+        "level": record.summary["level"],
+        "levels": _levels(record, rows),
+        "sureLevel": nodes["sure_level"].tolist() if "sure_level" in nodes else None,
         "numbers": {name: _rounded(nodes[name]) for name in NUMBERS if name in nodes},
         "texts": {name: _coded(nodes[name]) for name in TEXTS if name in nodes},
         "chances": _ragged(chances, chances.indices, _rounded(chances.data)),
         "heard": _ragged(heard, heard.indices, heard.data.tolist()),
         "neighbours": _ragged(neighbours, position[neighbours.indices], []),
-        "embeddings": _bytes(record.embeddings[rows]),
+        "embeddings": _bytes(record.embeddings[rows] * (places[rows, None] >= 0)),
         "clusters": {
             "names": record.clusters["cluster"].astype(str).tolist(),
             "x": _rounded(layout.centres.real),
@@ -65,6 +68,14 @@ def node_payload(
     }
 
 
+def _levels(record: Record, rows: Integers) -> list[dict[str, Any]]:
+    table = record.levels.iloc[rows]
+    return [
+        _coded(table[f"cluster_{number}"]) | {"confidence": _rounded(table[f"confidence_{number}"])}
+        for number in range(1, len(record.summary["levels"]) + 1)
+    ]
+
+
 def _rounded(values: npt.ArrayLike) -> list[float]:
     rounded: list[float] = np.asarray(values, dtype=float).round(3).tolist()
     return rounded
@@ -72,7 +83,7 @@ def _rounded(values: npt.ArrayLike) -> list[float]:
 
 def _coded(column: pd.Series) -> dict[str, Any]:
     codes, names = pd.factorize(column)
-    return {"codes": codes.tolist(), "names": names.tolist()}
+    return {"codes": codes.tolist(), "names": names.astype(str).tolist()}
 
 
 def _ragged(matrix: sp.csr_array, keys: npt.NDArray[Any], values: list[Any]) -> dict[str, Any]:

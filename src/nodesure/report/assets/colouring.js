@@ -21,7 +21,7 @@ function byNumber(values, ramp) {
 
 const byClass = (column) => byCategory(data.classes, colours.distinct, (row) => textOf(column, row));
 const colourings = Object.fromEntries(Object.entries({
-  cluster: byCategory(clusters.names, colours.distinct, clusterOf),
+  cluster: byCategory(clusters.names, colours.distinct, (row) => clusters.names[data.cluster[row]]),
   confidence: byNumber(numbers.confidence, colours.ramp),
   status: byCategory(Object.keys(colours.status), Object.values(colours.status), (row) => textOf("status", row)),
   label: data.texts.label && byClass("label"),

@@ -113,8 +113,8 @@ function showTip(event) {
   const row = nodeAt(event);
   tip.hidden = row === null;
   if (tip.hidden) return;
-  tip.textContent = `${data.ids[row]}\ncluster ${clusterOf(row)}, ${textOf("status", row)} `
-    + `(${numbers.confidence[row].toFixed(2)})\n${textOf("label", row) ?? ""}`.trimEnd();
+  tip.textContent = `${data.ids[row]}\n${data.cluster[row] < 0 ? "not placed" : `cluster ${clusterOf(row)}`}, `
+    + `${textOf("status", row)} (${numbers.confidence[row].toFixed(2)})\n${textOf("label", row) ?? ""}`.trimEnd();
   tip.style.left = `${Math.max(0, Math.min(event.offsetX + 12, size.width - 220))}px`;
   tip.style.top = `${event.offsetY + 14}px`;
 }

@@ -8,7 +8,8 @@ const rowOf = new Map(rows.map((row) => [data.ids[row], row]));
 const isSampled = rows.length < data.total;
 
 const textOf = (column, row) => data.texts[column]?.names[data.texts[column].codes[row]];
-const clusterOf = (row) => clusters.names[data.cluster[row]];
+// A node that cannot be placed has the place -1.
+const clusterOf = (row) => clusters.names[data.cluster[row]] ?? "none";
 const grouped = (count) => count.toLocaleString("en");
 
 function entriesOf({ starts, keys, values }, row) {
@@ -26,12 +27,13 @@ const dot = (colour) => element("i", { style: `background:${colour}` });
 const badge = (status) => element("span", { class: `badge ${status}` }, status);
 
 function clusterChip(place) {
+  if (place < 0) return element("span", { class: "chip absent" }, "none");
   const attributes = { class: "chip", "data-cluster": place };
   return element("button", attributes, dot(colours.distinct[place]), clusters.names[place]);
 }
 
 function nodeChip(row) {
-  const id = data.ids[row], parts = [dot(colours.distinct[data.cluster[row]]), id];
+  const id = data.ids[row], parts = [dot(colours.distinct[data.cluster[row]] ?? colours.absent), id];
   if (row >= rows.length) {
     return element("span", { class: "chip absent", title: "Not in this page's sample" }, ...parts);
   }

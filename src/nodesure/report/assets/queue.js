@@ -20,7 +20,7 @@ const isUnlabelled = (row) => textOf("given_label", row) === undefined;
 const list = (title, holds, by, sign = 1) => ({ title, members: rows.filter(holds), by, sign });
 const lists = [
   list("Cluster in doubt", (row) => textOf("status", row) === "review", "Confidence"),
-  list("Cannot be placed", (row) => textOf("status", row) === "unknown", "Edges", -1),
+  list("Unknown", (row) => textOf("status", row) === "unknown", "Edges", -1),
   data.new && list("New nodes", (row) => data.new[row], "Novelty", -1),
   data.classes.length === 1 && list(`Most like ${data.classes[0]}`, isUnlabelled, "Novelty"),
   data.texts.label && list("Label in doubt",

@@ -1,5 +1,6 @@
 // Search, selection, and the chosen node's story.
 const MOST_MATCHES = 12, SIMILAR = 8;
+const heading = (text) => element("h4", {}, text);
 
 function bar(place, share, text) {
   const style = `width:${100 * share}%;background:${colours.distinct[place]}`;
@@ -16,12 +17,32 @@ function labelFacts(row) {
   ];
 }
 
+function pathOf(row) {
+  if (data.levels.length < 2) return [];
+  const depth = data.sureLevel[row], cells = (tag, ...parts) => parts.map((part) => element(tag, {}, part));
+  const steps = data.levels.map(({ codes, names, confidence }, at) =>
+    element("tr", { class: at + 1 === data.level ? "shown" : "" },
+      ...cells("td", at + 1, names[codes[row]], confidence[row].toFixed(2), at < depth ? badge("sure") : "")));
+  return [
+    heading(depth ? `Sure down to level ${depth} of ${steps.length}` : "Sure at no level"),
+    element("table", { id: "path" }, element("tr", {}, ...cells("th", "Level", "Cluster", "Confidence", "")), ...steps),
+  ];
+}
+
+function chancesOf(row) {
+  return [
+    heading("Probability of each cluster"),
+    ...entriesOf(data.chances, row).filter(([, chance]) => chance >= 0.005)
+      .map(([place, chance]) => bar(place, chance, `${Math.round(100 * chance)}%`)),
+  ];
+}
+
 function storyOf(row) {
-  const heading = (text) => element("h4", {}, text), degree = data.degree[row];
+  const degree = data.degree[row], isPlaced = data.cluster[row] >= 0;
   const chips = (id, members) => element("div", { class: "chips", id }, ...members.map(nodeChip));
   const near = entriesOf(data.neighbours, row).map(([other]) => other), similar = mostSimilar(row, SIMILAR);
   const facts = [
-    `Cluster ${clusterOf(row)}, with confidence ${numbers.confidence[row].toFixed(2)}. `
+    (isPlaced ? `Cluster ${clusterOf(row)}, with confidence ${numbers.confidence[row].toFixed(2)}. ` : "It cannot be placed. ")
     + `Novelty ${numbers.novelty[row].toFixed(2)}.${data.new?.[row] ? " New to the model." : ""}`,
     ...labelFacts(row),
   ];
@@ -29,9 +50,7 @@ function storyOf(row) {
     element("h3", {}, data.ids[row]),
     element("p", {}, badge(textOf("status", row)), " ", textOf("reason", row)),
     ...facts.map((fact) => element("p", {}, fact)),
-    heading("Probability of each cluster"),
-    ...entriesOf(data.chances, row).filter(([, chance]) => chance >= 0.005)
-      .map(([place, chance]) => bar(place, chance, `${Math.round(100 * chance)}%`)),
+    ...(isPlaced ? [...pathOf(row), ...chancesOf(row)] : []),
     heading(degree ? "Neighbours in each cluster" : "No neighbours"),
     ...entriesOf(data.heard, row).map(([place, count]) => bar(place, count / degree, grouped(count))),
     heading(near.length < degree ? `${near.length} of its ${grouped(degree)} neighbours` : degree ? "Neighbours" : ""),
