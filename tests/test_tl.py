@@ -6,6 +6,7 @@ from sklearn.metrics import adjusted_rand_score
 
 import nodesure
 from nodesure import InputError, tl
+from tests.results import nested_graph
 from tests.single_cell import scanpy  # noqa: F401
 
 
@@ -40,6 +41,31 @@ def test_fit_annotates_in_place_and_survives_a_file(adata, scanpy, tmp_path):  #
     )
     assert read.uns["nodesure"]["params"]["use_rep"] == "X_pca"
     assert result.graph.weighted
+
+
+def test_levels_and_unplaced_cells_survive_a_file(scanpy, tmp_path):  # noqa: F811
+    graph = nested_graph()
+    edges = graph.adjacency[::-1, ::-1]
+    cells = scanpy.AnnData(obs=pd.DataFrame(index=graph.ids[::-1]), obsp={"connectivities": edges})
+    cells.obs["given"] = np.where(np.arange(122) < 62, "late", "early")
+    tl.fit(cells, epochs=1, out=tmp_path / "run")
+    tl.audit(cells, "given")
+    cells.write_h5ad(tmp_path / "cells.h5ad")
+    read, result = (
+        scanpy.read_h5ad(tmp_path / "cells.h5ad")[graph.ids],
+        nodesure.load(tmp_path / "run"),
+    )
+    for level in range(1, len(result.summary["levels"]) + 1):
+        column = read.obs[f"nodesure_cluster_{level}"]
+        assert list(column[:120]) == list(result.levels[f"cluster_{level}"][:120].astype(str))
+        assert column[120:].isna().all()
+    shown = read.uns["nodesure"]["level"]
+    assert read.obs["nodesure"].equals(read.obs[f"nodesure_cluster_{shown}"])
+    assert np.array_equal(read.obsm["nodesure_confidence"], result.levels.filter(like="confidence"))
+    assert list(read.obs["nodesure_sure_level"]) == list(result.nodes["sure_level"])
+    assert list(read.uns["nodesure"]["tree"]["size"]) == list(result.tree["size"])
+    given = read.obs[f"given_audit_cluster_{read.uns['given_audit']['level']}"]
+    assert list(given) == list(read.obs["given"])
 
 
 def test_a_copy_takes_the_chosen_keys(adata, tmp_path):

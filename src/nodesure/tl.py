@@ -42,7 +42,9 @@ def fit(
     cells. `out` also writes a result folder. Further options are those of `nodesure.fit`.
 
     Sets `obs[key_added]`, `obs[f"{key_added}_confidence"]` and likewise the other columns of
-    `Result.nodes`, `obsm[f"X_{key_added}"]`, and `uns[key_added]`.
+    `Result.nodes`, `obsm[f"X_{key_added}"]`, and `uns[key_added]`. Each level's clusters are in
+    `obs[f"{key_added}_cluster_1"]` and so on, and their confidences in
+    `obsm[f"{key_added}_confidence"]`. Where `Result.nodes` has the cluster -1, `obs` has none.
     """
     if out:
         check_output(out, force)
@@ -168,17 +170,38 @@ def _annotate(adata: Any, result: Result, key: str, params: dict[str, Any]) -> N
     for name, values in result.nodes.drop(columns="id").iloc[rows].items():
         column = key if name == "cluster" else f"{key}_{name}"
         if name in ("cluster", "runner_up"):
-            columns[column] = pd.Categorical(values.astype("string").astype(object), cluster_names)
+            columns[column] = _categories(values, cluster_names)
         else:
             is_number = pd.api.types.is_numeric_dtype(values)
             columns[column] = values.to_numpy() if is_number else pd.Categorical(values)
+    levels = result.levels.iloc[rows].set_axis(adata.obs_names)
+    tree = result.tree.assign(
+        cluster=_text(result.tree["cluster"]), parent=_text(result.tree["parent"])
+    )
+    for level, names in tree.groupby("level")["cluster"]:
+        columns[f"{key}_cluster_{level}"] = _categories(levels[f"cluster_{level}"], names)
     for column, values in columns.items():
         adata.obs[column] = values
     adata.obsm[f"X_{key}"] = result.embeddings[rows]
+    adata.obsm[f"{key}_confidence"] = levels.filter(like="confidence_")
     adata.uns[key] = {
         "params": {name: value for name, value in params.items() if value is not None},
         "clusters": result.clusters.drop(columns="cluster").set_axis(cluster_names.tolist()),
+        "level": result.summary["level"],
+        "tree": tree,
         "warnings": result.summary["warnings"]
         + result.summary.get("labels", {}).get("warnings", []),
         "obs_keys": list(columns),
     }
+
+
+def _text(names: pd.Series) -> pd.Series:
+    """As plain strings, which h5ad holds without being asked. A blank is empty."""
+    return names.astype("string").fillna("").astype(object)
+
+
+def _categories(clusters: pd.Series, names: pd.Series) -> pd.Categorical:
+    """Missing where there is no such cluster, which scanpy draws in grey."""
+    categories = pd.Index(names.tolist())
+    codes = categories.get_indexer(pd.Index(_text(clusters)))
+    return pd.Categorical.from_codes(codes, categories)

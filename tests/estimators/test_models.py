@@ -15,6 +15,7 @@ import nodesure
 from nodesure import VGCL, VGECLE, InputError
 from nodesure.estimators.points import holds_points
 from tests.graphs import planted_graph
+from tests.results import nested_graph
 
 
 def inapplicable(estimator):
@@ -59,6 +60,15 @@ def test_the_papers_methods(model):
     fitted = clone(model).set_params(epochs=2).fit(graph)
     assert fitted.result_.summary["settings"]["method"] == model.method
     assert fitted.transform(graph).shape == fitted.embedding_.shape
+
+
+@pytest.mark.parametrize("n_clusters", [None, 4])
+def test_nodes_that_cannot_be_placed_get_the_clusters_shares(n_clusters):
+    model = VGECLE(n_clusters, epochs=1).fit(nested_graph())
+    chances = model.predict_proba(nested_graph())
+    assert chances.sum(axis=1) == pytest.approx(1)
+    assert chances[-1] == pytest.approx(model.result_.clusters["size"] / 120, abs=0.01)
+    assert model.predict(nested_graph())[-1] == (chances[-1].argmax() if n_clusters else -1)
 
 
 def test_a_pipeline_predicts_unseen_rows():

@@ -44,7 +44,8 @@ class VGECLE(ClusterMixin, GraphEstimator):  # type: ignore[misc]
     Without `n_clusters` the number is chosen from the data, and `resolution` steers it. The
     paper's methods, "vgecle" and "vade", need `n_clusters`.
 
-    After `fit`, also: `labels_`, `confidence_`, `status_` and `n_clusters_`.
+    After `fit`, also: `labels_`, `confidence_`, `status_` and `n_clusters_`. Without
+    `n_clusters`, a node that cannot be placed has the label -1, as noise does in scikit-learn.
     """
 
     def __init__(
@@ -82,7 +83,10 @@ class VGECLE(ClusterMixin, GraphEstimator):  # type: ignore[misc]
     def predict_proba(
         self, X: Any, *, nodes: Any = None, same_nodes: bool | None = None
     ) -> np.ndarray:
-        """A column per cluster. Each row's likeliest few share its probability; the rest get 0."""
+        """A column per cluster. Each row's likeliest few share its probability; the rest get 0.
+
+        A node that cannot be placed gets about each cluster's share of the nodes.
+        """
         return self._answers(X, nodes, same_nodes, _probabilities)
 
     def _clustering_options(self) -> dict[str, Any]:
@@ -99,4 +103,8 @@ def _clusters(result: Result, rows: np.ndarray) -> np.ndarray:
 
 def _probabilities(result: Result, rows: np.ndarray) -> np.ndarray:
     chances = result.memberships[rows].toarray().astype(np.float64)
+    # The last term lets a guess win among equally large clusters.
+    blank = chances.sum(axis=1) == 0
+    is_guess = result.clusters["cluster"].to_numpy() == _clusters(result, rows[blank])[:, None]
+    chances[blank] = result.clusters["size"].to_numpy() + 1 + is_guess
     return np.asarray(chances / chances.sum(axis=1, keepdims=True))
