@@ -135,6 +135,7 @@ class Classifier:
 
 def class_codes(labels: Texts) -> tuple[Integers, Texts]:
     """Each node's class as a number (-1 for none), and the classes' names in order."""
+    # Labels that were joined from several tables, or came with a graph, may still differ in case.
     codes, classes = pd.factorize(spelled_alike(labels), sort=True)
     if not len(classes):
         raise InputError("No label belongs to a node of this graph. Check the ids in the labels.")

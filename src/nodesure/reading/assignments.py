@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -15,13 +15,11 @@ from nodesure.errors import InputError
 from nodesure.graph import Graph
 from nodesure.reading.assemble import refuse_shifted
 from nodesure.reading.class_column import class_column
-from nodesure.reading.class_names import spelled_alike
 from nodesure.reading.files import open_file
 from nodesure.reading.formats.matrices import ARRAY_KINDS, load_arrays, stored_labels
 from nodesure.reading.ids import find_rows, row_numbers
 from nodesure.reading.objects import as_array
 from nodesure.reading.options import Log
-from nodesure.reading.tables.cells import read_text
 from nodesure.reading.tables.header import settle_header
 from nodesure.reading.tables.keys import keyed_rows
 from nodesure.reading.tables.nodes import read_classes
@@ -47,12 +45,10 @@ def read_assignments(
     table = _as_table(source, graph, node_ids, "labels" if are_labels else "clustering", log)
     table, ids, id_column = keyed_rows(table, node_ids, None, Log())
     at = (
-        class_column(table, id_column, are_labels)
+        class_column(table, id_column, are_labels, log)
         if column is None
         else table.column_for("column", column)
     )
-    if are_labels:
-        table = _with_one_spelling(table, at)
     classes = read_classes(table, at, log, are_labels)
     rows = find_rows(ids, node_ids)
     if any(node_ids.equals(row_numbers(graph.n_nodes, first)) for first in (0, 1)):
@@ -69,12 +65,6 @@ def read_assignments(
             f"{listed(unknown, 3)}."
         )
     return Assignments(values, tuple(log.notes))
-
-
-def _with_one_spelling(table: Table, at: int) -> Table:
-    columns = list(table.columns)
-    columns[at] = arrow_column(spelled_alike(read_text(columns[at], table.from_text)))
-    return replace(table, columns=columns)
 
 
 def _as_table(source: Any, graph: Graph, node_ids: pa.Array, what: str, log: Log) -> Table:

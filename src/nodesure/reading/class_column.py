@@ -1,10 +1,12 @@
 """Which column of a table holds the classes."""
 
 from collections import Counter
+from itertools import count, takewhile
 
 import pandas as pd
 
 from nodesure.errors import InputError
+from nodesure.reading.options import Log
 from nodesure.reading.tables.cells import read_text
 from nodesure.reading.tables.table import Table
 from nodesure.reading.tables.vocabulary import is_class_name, is_row_counter, words
@@ -18,7 +20,7 @@ NODE_COLUMNS = (
 )
 
 
-def class_column(table: Table, id_column: int | None, are_labels: bool) -> int:
+def class_column(table: Table, id_column: int | None, are_labels: bool, log: Log) -> int:
     others = [at for at in range(len(table.columns)) if at != id_column]
     others = [at for at in others if not _is_counter(table, at)]
     if not others:
@@ -27,12 +29,21 @@ def class_column(table: Table, id_column: int | None, are_labels: bool) -> int:
         )
     if len(others) == 1:
         return others[0]
-    if not (ours := _result_columns(table, others)):
+    ours, levels = _result_columns(table, others), _level_columns(table, others)
+    if not ours and not levels:
         return _among(table, others, ("cluster",) if are_labels else ())
     if not are_labels and "cluster" in ours:
         return ours["cluster"]
-    if added := [at for at in others if at not in ours.values()]:
+    written = {*ours.values(), *(at for level in levels for at in level)}
+    if added := [at for at in others if at not in written]:
         return _among(table, added, NODE_COLUMNS)
+    if not are_labels and levels:
+        finest, _ = levels[-1]
+        log.note(
+            f"Took the finest level in {table.name}, {table.title(finest)}. For another, give a "
+            "table with the ids and that column."
+        )
+        return finest
     if not {"status", "cluster"} <= set(ours):
         raise InputError(
             f"{table.name} holds only what nodesure predicted. Add a column for your answers."
@@ -69,6 +80,14 @@ def _result_columns(table: Table, others: list[int]) -> dict[str, int]:
             raise InputError(f"{table.name} has two columns named {quoted(name)}. Rename yours.")
         ours[name] = best
     return ours
+
+
+def _level_columns(table: Table, others: list[int]) -> list[tuple[int, int]]:
+    """The cluster's and the confidence's column of each level, if the table holds levels.csv."""
+    places = {"_".join(words(table.header[at])): at for at in others} if table.header else {}
+    pairs = ((f"cluster_{level}", f"confidence_{level}") for level in count(1))
+    found = takewhile(lambda pair: set(pair) <= places.keys(), pairs)
+    return [(places[cluster], places[confidence]) for cluster, confidence in found]
 
 
 def _among(table: Table, columns: list[int], doubtful: tuple[str, ...]) -> int:

@@ -3,16 +3,19 @@
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
+from scipy.special import gammaln
 
-from nodesure.arrays import Texts, membership
+from nodesure.arrays import Matrix, Texts, membership, renumbered, with_values
 from nodesure.graph import Graph
 from nodesure.preprocessing.columns.values import dense, text_of
 from nodesure.reading.assemble import without_columns
+from nodesure.reading.class_names import spelled_alike
 from nodesure.reading.linking import linked_without
 from nodesure.wording import listed
 
 LEAST_AGREEMENT = 0.95  # a copy of the labels may have a few typos
 LEAST_EVIDENCE = 7.0  # nats: a match that chance gives once in a thousand tables
+MOST_SPELLINGS = 10  # of a class: a column with more values than that allows is no copy
 
 
 def without_label_copies(graph: Graph, labels: Texts) -> Graph:
@@ -51,10 +54,13 @@ def _copies(graph: Graph, labels: Texts) -> list[str]:
         filled = known[pd.notna(values[known])]
         if len(filled) < max(2, len(known) / 2):
             continue
-        is_verbatim = np.mean(values[filled] == labels[filled]) >= LEAST_AGREEMENT
+        written, own = values[filled], labels[filled]
+        if len(pd.unique(written)) <= MOST_SPELLINGS * len(distinct):
+            written, own = np.split(spelled_alike(np.r_[written, own]), 2)
+        is_verbatim = np.mean(written == own) >= LEAST_AGREEMENT
         is_spelled_out = name in suspects or evidence >= 0
         if (is_verbatim and is_spelled_out) or (
-            evidence >= LEAST_EVIDENCE and _is_recoding(values[filled], classes[filled])
+            evidence >= LEAST_EVIDENCE and _is_recoding(written, classes[filled])
         ):
             copies.append(name)
     return copies
@@ -92,6 +98,35 @@ def _numeric_suspects(
     is_indicator = (between[explained] > 0.9999 * total[explained]) & (
         (means != 0).sum(axis=0) == 1
     )
-    n_covered = (means[:, is_indicator] != 0).any(axis=1).sum()
-    one_hot = is_indicator & (n_covered >= len(sizes) - 1)
+    indicated = np.abs(means[:, is_indicator]).argmax(axis=0)
+    is_exclusive = _exclusive(graph.features[:50_000, explained[is_indicator]], indicated)
+    covered = np.unique(indicated[is_exclusive])
+    surprise = _surprise(counts[covered], (values != 0).sum(axis=0), len(known))
+    is_full = len(covered) >= len(sizes) - 1 and surprise >= LEAST_EVIDENCE
+    one_hot = is_indicator.copy()
+    one_hot[is_indicator] = is_exclusive & is_full
     return list(names[~one_hot]), list(names[one_hot])
+
+
+def _exclusive(indicators: Matrix, indicated: np.ndarray) -> np.ndarray:
+    """Whether each column has, for every other class, an indicator that it shares no node with.
+
+    Words that fit the labelled nodes by chance meet on the other nodes. A one-hot set never does.
+    """
+    marks = sp.csr_array(indicators)
+    marks = with_values(marks, np.nan_to_num(marks.data) != 0)
+    classes = renumbered(indicated)
+    met = sp.coo_array((marks.T @ marks) @ membership(classes, classes.max(initial=0) + 1))
+    meets_all = (met.data == np.bincount(classes)[met.col]) & (met.col != classes[met.row])
+    return ~np.isin(np.arange(len(classes)), met.row[meets_all])
+
+
+def _surprise(sizes: np.ndarray, n_marked: np.ndarray, n: int) -> float:
+    """In nats, that classes of these `sizes` among n nodes each have a column that marks just them.
+
+    A column that marks s nodes fits a class of s by chance once in C(n, s), and any of the columns
+    may be the one. So a rare word that fits a class of one or two says nothing.
+    """
+    ways = gammaln(n + 1) - gammaln(sizes + 1) - gammaln(n - sizes + 1)
+    tries = (n_marked == sizes[:, None]).sum(axis=1).clip(min=1)
+    return float((ways - np.log(tries)).clip(min=0).sum())

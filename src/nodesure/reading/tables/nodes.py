@@ -12,6 +12,7 @@ import scipy.sparse as sp
 from nodesure.arrays import Matrix, Texts
 from nodesure.errors import InputError
 from nodesure.preprocessing.columns.values import stored_by_values
+from nodesure.reading.class_names import spelled_alike
 from nodesure.reading.ids import note_lookalikes
 from nodesure.reading.options import Log, ReadOptions
 from nodesure.reading.raw import NodeRows
@@ -150,6 +151,8 @@ def _holds_codes(table: Table, at: int, numbers: cells.Numbers) -> bool:
 def read_classes(table: Table, column: int, log: Log, are_labels: bool) -> Texts:
     """Classes as text, None where blank. -1 means unknown, unless the classes are -1 and 1."""
     classes = cells.read_text(table.columns[column], table.from_text)
+    if are_labels:
+        classes = spelled_alike(classes)
     distinct = set(classes) - {None}
     note_lookalikes(pa.array(sorted(distinct), pa.string()), "classes", log)
     if "-1" in distinct and distinct != {"-1", "1"}:
