@@ -1,12 +1,12 @@
 import numpy as np
 import torch
+from nodesure.maths.merging import Agglomeration, Rule
 from scipy.cluster.hierarchy import fcluster, linkage
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import adjusted_rand_score
 from torch.distributions import Normal
 
 from nodesure.maths import kmeans
-from nodesure.maths.merging import Agglomeration, Rule
 from nodesure.maths.softmax import fit_blend, fit_softmax
 
 

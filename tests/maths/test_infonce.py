@@ -2,8 +2,7 @@ import pytest
 import torch
 from torch.nn.functional import cross_entropy, normalize
 
-from nodesure.maths import infonce
-from nodesure.maths import precision
+from nodesure.maths import infonce, precision
 from nodesure.maths.infonce import info_nce
 
 

@@ -59,7 +59,7 @@ def test_match_keeps_the_numbers_of_an_earlier_run():
     )
     second = nodesure.fit(graph, clusters=3, seed=1, epochs=2, match=earlier)
     assert second.nodes["cluster"].tolist() == earlier.nodes["cluster"].tolist()
-    chosen = second.clusters["cluster"].to_numpy()[second.memberships.argmax(axis=1)]
+    chosen = second.clusters["cluster"].to_numpy()[second.memberships.argmax(axis=1).ravel()]
     assert chosen.tolist() == earlier.nodes["cluster"].tolist()
 
 

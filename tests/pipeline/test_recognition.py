@@ -7,13 +7,13 @@ from functools import cache
 import numpy as np
 import pytest
 import scipy.sparse as sp
+from tests.test_saved import SAVED
 
 import nodesure
-from nodesure.preprocessing.encoding import ColumnEncoder
 from nodesure.pipeline.loading import read_model
 from nodesure.pipeline.recognition import Fingerprints, KnownNodes, recognise
+from nodesure.preprocessing.encoding import ColumnEncoder
 from tests.graphs import AWKWARD, graph_of, planted_graph
-from tests.test_saved import SAVED
 
 N = 600
 GROUPS = np.arange(N) % 3

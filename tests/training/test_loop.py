@@ -5,8 +5,8 @@ import pytest
 import torch
 
 from nodesure.errors import InputError, TrainingError
-from nodesure.training.layers import GaussianLinear
 from nodesure.training.checkpoint import Checkpoint
+from nodesure.training.layers import GaussianLinear
 from nodesure.training.loop import Schedule, train
 
 INPUTS = torch.linspace(-1, 1, 12).view(4, 3)

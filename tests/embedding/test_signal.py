@@ -4,11 +4,11 @@ import pandas as pd
 import pytest
 import scipy.sparse as sp
 import torch
+from nodesure.features.communities import agreed, louvain
 from sklearn.metrics import adjusted_rand_score
 
 import nodesure
 from nodesure.embedding.agreement import Agreement
-from nodesure.features.communities import agreed, louvain
 from nodesure.embedding.reduction import Reduction
 from nodesure.maths.propagation import CPU
 from nodesure.runtime.shard import Shard

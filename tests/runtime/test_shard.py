@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 import torch
 
-from nodesure.runtime.shard import Shard
 from nodesure.embedding.smoothing import smoothed
 from nodesure.maths.subspace import leading_eigenvectors
+from nodesure.runtime.shard import Shard
 from tests.graphs import graph_of, planted_graph
 
 

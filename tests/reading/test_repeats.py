@@ -5,7 +5,7 @@ import scipy.sparse as sp
 
 from nodesure.errors import InputError
 from nodesure.reading.read import read_graph
-from tests.io.views import assert_same_graph, edges_of
+from tests.reading.views import assert_same_graph, edges_of
 
 MEETINGS = [(0, 1)] * 3 + [(1, 2), (2, 1)] + [(2, 3)] * 2 + [(3, 2)] * 4
 COUNTS = {("0", "1"): 3, ("1", "2"): 1, ("2", "3"): 4}

@@ -8,9 +8,10 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 import nodesure
 from nodesure.api import run_fit
-from nodesure.config import METHODS, Recipe, Settings
-from nodesure.runtime.run import Run
+from nodesure.config import METHODS, Settings
+from nodesure.recipe import Recipe
 from nodesure.reproduce.scoring import probe, rightly_clustered
+from nodesure.runtime.run import Run
 from tests.graphs import AWKWARD, graph_of, planted_graph
 
 

@@ -7,7 +7,7 @@ from nodesure.errors import InputError
 from nodesure.reading.formats.graph_file import save_graph
 from nodesure.reading.label_copies import label_copies, without_label_copies
 from nodesure.reading.read import read_graph
-from tests.io.views import assert_same_graph, edges_of
+from tests.reading.views import assert_same_graph, edges_of
 
 CLASSES = np.random.default_rng(0).integers(3, size=90)
 LABELS = np.array(["oak", "elm", "ash"], dtype=object)[CLASSES]

@@ -8,7 +8,7 @@ import pytest
 from nodesure.errors import InputError
 from nodesure.reading.read import read_graph
 from nodesure.reading.tables import delimited
-from tests.io.views import edges_of, notes_of
+from tests.reading.views import edges_of, notes_of
 
 TIES = [("ann", "bo"), ("bo", "cy"), ("cy", "di"), ("ann", "di"), ("bo", "di")]
 NUMBERED = [("11", "12"), ("12", "13"), ("13", "14"), ("11", "14"), ("12", "14")]

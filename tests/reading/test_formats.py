@@ -9,7 +9,7 @@ import scipy.sparse as sp
 
 from nodesure.errors import InputError
 from nodesure.reading.read import read_graph
-from tests.io.views import assert_same_graph, column_of, edges_of
+from tests.reading.views import assert_same_graph, column_of, edges_of
 
 EDGES = {("Ann", "Bo b"): 2.5, ("Bo b", "Zoë"): 1}
 MATRIX = np.array([[0, 2.5, 0, 0], [2.5, 0, 1, 0], [0, 1, 0, 0], [0, 0, 0, 0]])

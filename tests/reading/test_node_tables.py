@@ -5,7 +5,7 @@ import scipy.sparse as sp
 
 from nodesure.errors import InputError
 from nodesure.reading.read import read_graph
-from tests.io.views import assert_same_graph, column_of, notes_of
+from tests.reading.views import assert_same_graph, column_of, notes_of
 
 EDGES = [("a", "b"), ("b", "c"), ("c", "d"), ("d", "e")]
 

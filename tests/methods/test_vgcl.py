@@ -6,15 +6,15 @@ import pytest
 import scipy.sparse as sp
 import torch
 
+from nodesure.embedding.measures import SURENESS_SIGN
 from nodesure.errors import InputError, TrainingError
-from nodesure.storage.model_file import load_model, save_model
 from nodesure.maths import precision
 from nodesure.methods.vgcl import model as vgcl
 from nodesure.presets import VGCL_METHODS, vgcl_settings
 from nodesure.progress import Progress
 from nodesure.reproduce.scoring import probe
+from nodesure.storage.model_file import load_model, save_model
 from nodesure.training.checkpoint import Checkpoint
-from nodesure.embedding.measures import SURENESS_SIGN
 from tests.graphs import AWKWARD, planted_graph
 
 GRAPH, GROUPS = planted_graph(signal=0.5, width=64)

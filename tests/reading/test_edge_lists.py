@@ -18,7 +18,7 @@ from nodesure.reading import adjacency
 from nodesure.reading.options import Log, ReadOptions
 from nodesure.reading.read import read_graph
 from nodesure.reading.tables import delimited
-from tests.io.views import assert_same_graph, edges_of, notes_of
+from tests.reading.views import assert_same_graph, edges_of, notes_of
 
 PLAIN = {("1", "2"): 1, ("1", "3"): 1, ("2", "3"): 1, ("3", "4"): 1}
 WEIGHTED = {("1", "2"): 0.5, ("1", "3"): 2, ("2", "3"): 1.25, ("3", "4"): 1}

@@ -1,8 +1,8 @@
 import pytest
 import torch
 
-from nodesure.maths.members import Members
 from nodesure.clusters.discriminant import FOLDS, EvidenceFitter
+from nodesure.maths.members import Members
 
 
 def test_members_sum_like_a_dense_table():

@@ -5,11 +5,11 @@ import pytest
 
 from nodesure.errors import InputError, TrainingError
 from nodesure.graph import Graph
-from nodesure.storage.model_file import load_model, save_model
 from nodesure.methods.vgecle import model as vgecle
 from nodesure.presets import vgecle_settings
 from nodesure.progress import Progress
 from nodesure.reproduce.scoring import clustering_scores
+from nodesure.storage.model_file import load_model, save_model
 from tests.graphs import AWKWARD, graph_of, planted_graph
 
 GRAPH, GROUPS = planted_graph(degree=20, inside=0.85, signal=None)

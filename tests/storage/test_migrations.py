@@ -11,7 +11,7 @@ import scipy.sparse as sp
 
 import nodesure
 
-SAVED = Path(__file__).parent / "saved"
+SAVED = Path(__file__).parents[1] / "saved"
 FOLDERS = sorted(path.parent for path in SAVED.glob("format-*/*/summary.json"))
 each_folder = pytest.mark.parametrize(
     "folder", FOLDERS, ids=[f"{path.parent.name}/{path.name}" for path in FOLDERS]

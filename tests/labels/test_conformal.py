@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 import torch
 
-from nodesure.maths.softmax import fit_affine
 from nodesure.labels.conformal import calibrated, label_sets, labels_needed, least_rank
+from nodesure.maths.softmax import fit_affine
 
 
 def test_ranks_are_exact():

@@ -7,10 +7,10 @@ from sklearn.datasets import load_breast_cancer, load_digits, load_wine
 from sklearn.decomposition import PCA
 from sklearn.feature_extraction.text import TfidfTransformer
 
-from nodesure.preprocessing.encoding import ColumnEncoder, describe_columns
 from nodesure.preprocessing.columns.values import dense
-from nodesure.storage.model_file import load_model, save_model
+from nodesure.preprocessing.encoding import ColumnEncoder, describe_columns
 from nodesure.reading.read import read_graph
+from nodesure.storage.model_file import load_model, save_model
 
 N = 300
 

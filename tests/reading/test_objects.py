@@ -15,7 +15,7 @@ from torch_geometric.data import Data
 from nodesure.errors import InputError
 from nodesure.preprocessing import neighbours
 from nodesure.reading.read import read_graph
-from tests.io.views import assert_same_graph, edges_of
+from tests.reading.views import assert_same_graph, edges_of
 
 ENDS = np.array([[0, 1, 2, 3, 4, 4], [1, 2, 0, 4, 2, 0]])
 WEIGHTS = np.array([1, 2, 3, 4, 5, 0.5])

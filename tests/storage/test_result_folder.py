@@ -5,11 +5,11 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
+from tests.test_saved import SAVED
 
 import nodesure
 from tests.graphs import planted_graph
 from tests.results import plain_result
-from tests.test_saved import SAVED
 
 GRAPH, GROUPS = planted_graph(90, inside=0.95, width=4)
 TABLE = pd.DataFrame(GRAPH.features, columns=list("wxyz")).assign(

@@ -1,12 +1,12 @@
 import torch
 
-from nodesure.config import Recipe
-from nodesure.maths.rows import unit_rows
-from nodesure.runtime.shard import Shard
-from nodesure.embedding.network import NeighbourhoodEncoder
-from nodesure.training.state import load_arrays
 from nodesure.embedding.encoder import Encoder, Signals
+from nodesure.embedding.network import NeighbourhoodEncoder
+from nodesure.maths.rows import unit_rows
 from nodesure.progress import SILENT
+from nodesure.recipe import Recipe
+from nodesure.runtime.shard import Shard
+from nodesure.training.state import load_arrays
 from tests.graphs import planted_graph
 
 

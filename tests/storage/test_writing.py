@@ -13,11 +13,11 @@ from hypothesis import strategies as st
 
 from nodesure.errors import InputError, NodesureError
 from nodesure.reading.assignments import read_assignments
-from nodesure.storage.atomic import atomic_folder, check_output
-from nodesure.storage.csv_output import write_csv
 from nodesure.reading.formats.graph_file import save_graph
 from nodesure.reading.read import read_graph
-from tests.io.views import assert_same_graph
+from nodesure.storage.atomic import atomic_folder, check_output
+from nodesure.storage.csv_output import write_csv
+from tests.reading.views import assert_same_graph
 
 
 def write_result(path, mark, force=False, fault=None):

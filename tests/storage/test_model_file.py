@@ -12,8 +12,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
 from nodesure.errors import InputError
-from nodesure.storage import migrations
-from nodesure.storage import model_file
+from nodesure.storage import migrations, model_file
 from nodesure.storage.migrations.saved import Saved
 from nodesure.storage.model_file import load_model, save_model
 

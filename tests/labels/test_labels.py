@@ -9,9 +9,9 @@ import torch
 from sklearn.metrics import roc_auc_score
 
 import nodesure
-from nodesure.report.page import render_page
 from nodesure.labels.classifier import Classifier
 from nodesure.labels.validation import validate
+from nodesure.report.page import render_page
 from tests.graphs import planted_graph
 
 NAMES = np.array(["007", "1.0", "fraud ring", "é"], dtype=object)

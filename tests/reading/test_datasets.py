@@ -13,7 +13,7 @@ import scipy.sparse as sp
 from nodesure.errors import InputError, NodesureError
 from nodesure.reading import datasets
 from nodesure.reading.read import read_graph
-from tests.io.views import assert_same_graph, edges_of
+from tests.reading.views import assert_same_graph, edges_of
 
 
 def test_digits_need_no_download(monkeypatch):
