@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
@@ -41,3 +42,8 @@ class Record:
     levels: pd.DataFrame
     tree: pd.DataFrame
     placement: Placement | None  # format 1 has none
+
+    @property
+    def unplaced(self) -> Mask:
+        """The nodes that count in no cluster, whether theirs is -1 or a guess."""
+        return self.placement.pieces < 0 if self.placement else np.zeros(len(self.nodes), bool)

@@ -5,7 +5,6 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-import numpy as np
 import pandas as pd
 
 from nodesure.config import DEFAULT_COVERAGE, check_coverage
@@ -121,11 +120,12 @@ class Result(Record):
         if count < 1:
             raise InputError(f"Ask for at least one node, not {count}.")
         sureness = self.nodes.get("label_confidence", self.nodes["confidence"]).to_numpy()
-        given = self.nodes.get("given_label")
-        labelled = np.zeros(len(sureness), bool) if given is None else given.notna().to_numpy()
+        passed_over = self.unplaced  # a label for one of them would reach no other node
+        if "given_label" in self.nodes:
+            passed_over = passed_over | self.nodes["given_label"].notna().to_numpy()
         generator = Run(self.model.settings.seed).generator("Suggestions")
         return self.nodes.iloc[
-            worth_labelling(self.embeddings, 1 - sureness, labelled, count, generator)
+            worth_labelling(self.embeddings, 1 - sureness, passed_over, count, generator)
         ]
 
     def explain(self, node: object, similar: int = 10) -> Story:

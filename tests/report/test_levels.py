@@ -118,7 +118,7 @@ def test_labels_and_export_with_unplaced_nodes(clusters, tmp_path):
     result = result.cut(clusters=2)
     assert sorted(result.clusters["given_labels"]) == ["a (10)", "b (10)"]
     assert b"2 nodes that cannot be placed" in render_page(result)
-    assert nested_result(clusters).suggest(20)["id"].isin(["120", "121"]).sum() <= 1
+    assert nested_result(clusters).suggest(20)["id"].isin(["120", "121"]).sum() == 0
     result.to_graphml(tmp_path / "out.graphml")
     facts = nx.read_graphml(tmp_path / "out.graphml").nodes["121"]
     assert (facts["cluster"], facts["sure_level"]) == (result.nodes["cluster"][121], 0)

@@ -68,7 +68,7 @@ def with_labels(record: Record, classifier: Classifier, report: dict[str, Any]) 
 
 def with_label_tallies(record: Record) -> Record:
     """With the commonest given labels of each cluster."""
-    placed = record.nodes[record.placement.pieces >= 0] if record.placement else record.nodes
+    placed = record.nodes[~record.unplaced]
     tallies = (
         placed.groupby(["cluster", "given_label"])
         .size()

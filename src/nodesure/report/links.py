@@ -4,19 +4,14 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from nodesure.arrays import Integers, Mask, membership, with_values
+from nodesure.arrays import Integers, membership, with_values
 from nodesure.record import Record
-
-
-def unplaced(record: Record) -> Mask:
-    """The nodes that count in no cluster, whether theirs is -1 or a guess."""
-    return record.placement.pieces < 0 if record.placement else np.zeros(len(record.nodes), bool)
 
 
 def cluster_places(record: Record) -> Integers:
     """Each node's row in the table of clusters, or -1 if it cannot be placed."""
     places = pd.Index(record.clusters["cluster"]).get_indexer(record.nodes["cluster"])
-    return np.where(unplaced(record), -1, places)
+    return np.where(record.unplaced, -1, places)
 
 
 def largest_clusters(record: Record, count: int) -> Integers:

@@ -15,7 +15,7 @@ from nodesure.graph import Graph
 from nodesure.record import UNKNOWN, Record
 from nodesure.report.curves import curves
 from nodesure.report.layout import lay_out
-from nodesure.report.links import cluster_links, cluster_places, largest_clusters, unplaced
+from nodesure.report.links import cluster_links, cluster_places, largest_clusters
 from nodesure.report.palette import ABSENT, CONFIDENCE_RAMP, STATUS_COLOURS, distinct_colours
 from nodesure.report.sample import MOST_NODES, shown_rows
 from nodesure.runtime.shard import Shard
@@ -60,7 +60,7 @@ def plot_map(record: Record, color: str, axes: Axes | None) -> Axes:
 
 def plot_clusters(record: Record, axes: Axes | None) -> Axes:
     names = record.clusters["cluster"].iloc[largest_clusters(record, MOST_NAMED)]
-    placed = record.nodes[~unplaced(record)]
+    placed = record.nodes[~record.unplaced]
     counts = pd.crosstab(placed["cluster"], placed["status"])
     counts = counts.reindex(index=names, columns=list(STATUS_COLOURS), fill_value=0)
     axes = axes or _new_axes()

@@ -8,7 +8,6 @@ import pandas as pd
 
 from nodesure.errors import InputError
 from nodesure.record import LABEL_SEPARATOR, SURE, Record
-from nodesure.report.links import unplaced
 from nodesure.report.overview import percent
 from nodesure.tabulation.levels import UNPLACED
 from nodesure.wording import counted, quoted
@@ -111,7 +110,7 @@ def story_of(record: Record, node: object, count: int) -> Story:
 def _path_of(record: Record, row: int) -> pd.DataFrame:
     node, own, steps = record.nodes.iloc[row], record.levels.iloc[row], []
     depth = node.get("sure_level", node["status"] == SURE)  # format 1 has one level
-    for level, clusters in () if unplaced(record)[row] else record.tree.groupby("level"):
+    for level, clusters in () if record.unplaced[row] else record.tree.groupby("level"):
         name, confidence = own[f"cluster_{level}"], own[f"confidence_{level}"]
         # `tree` has text throughout if any level has names.
         size = clusters["size"][clusters["cluster"].astype(str) == str(name)].item()
@@ -124,7 +123,7 @@ def similar_nodes(record: Record, node: object, count: int) -> pd.DataFrame:
     if count < 1:
         raise InputError(f"Ask for at least one similar node, not {count}.")
     row, embeddings = _row_of(record, node), record.embeddings
-    lengths = np.sqrt(np.einsum("ij,ij->i", embeddings, embeddings)) * ~unplaced(record)
+    lengths = np.sqrt(np.einsum("ij,ij->i", embeddings, embeddings)) * ~record.unplaced
     products = lengths * lengths[row]
     products[row] = 0
     others = np.flatnonzero(products)

@@ -7,8 +7,8 @@ import scipy.sparse as sp
 from nodesure.arrays import looked_up, rows_of_entries
 from nodesure.clusters.hierarchy import Hierarchy
 from nodesure.recipe import Recipe
-from nodesure.record import Placement
-from nodesure.wording import counted, listed
+from nodesure.record import LIST_SEPARATOR, Placement
+from nodesure.wording import counted, listed, quoted
 
 LEAST_DRIFT = 0.1
 
@@ -48,9 +48,10 @@ def result_warnings(
         )
     elif (is_doubled := clusters["same_as"] != "").any():
         first = clusters[is_doubled].iloc[0]
+        mate = first["same_as"].split(LIST_SEPARATOR)[0]
         warnings.append(
             f"No real border parts {counted(int(is_doubled.sum()), 'cluster')} from another, such "
-            f"as {first['cluster']} from {first['same_as']}. They may be one: see same_as in "
+            f"as {quoted(first['cluster'])} from {quoted(mate)}. They may be one: see same_as in "
             "clusters.csv."
         )
     if placement.is_given.any() and (hides := clusters["parts"] > 1).any():
