@@ -2,15 +2,21 @@
 
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
 import nodesure
+from nodesure.api import run_fit
+from nodesure.config import Settings
+from nodesure.recipe import Recipe
 from nodesure.record import Record
-from tests.graphs import graph_of, planted_graph
+from nodesure.runtime.run import Run
+from tests.graphs import graph_of, is_within, nested_groups, planted_graph
 
+FORMAT_1 = Path(__file__).parent / "saved" / "format-1"
 MARKUP = "</script><b>$\\bad$ & \"'<!--"
 
 
@@ -52,6 +58,64 @@ def audited_result():
     """The first pair is given as one cluster, and the last group as two."""
     names = ["both"] * 60 + [MARKUP] * 30 + ["left", "right"] * 15
     return nodesure.audit(nested_graph(), dict(enumerate(names)))
+
+
+@cache
+def six_groups(signal=None, **options):
+    """The fit of `nested_groups`."""
+    return nodesure.fit(nested_groups(signal=signal)[0], epochs=1, **options)
+
+
+def with_recipe(graph, clusters=None, **changes):
+    return run_fit(graph, None, Settings(clusters=clusters, recipe=Recipe(**changes)), Run())
+
+
+def levels_of(result):
+    """Every node's cluster, from the coarsest level to the finest."""
+    return [column.to_numpy() for _, column in result.levels.filter(like="cluster_").items()]
+
+
+def assert_same_tables(found, expected):
+    pd.testing.assert_frame_equal(found.nodes.drop(columns="new", errors="ignore"), expected.nodes)
+    for name in ("clusters", "levels", "tree"):
+        pd.testing.assert_frame_equal(getattr(found, name), getattr(expected, name))
+    np.testing.assert_array_equal(found.memberships.toarray(), expected.memberships.toarray())
+
+
+def assert_levels_agree(result):
+    """What holds between the tables of every result, whatever the graph."""
+    nodes, table, shown = result.nodes, result.levels, result.summary["level"]
+    levels, is_placed = levels_of(result), ~result.unplaced
+    numbers = range(1, len(levels) + 1)
+    names = [f"{kind}_{number}" for kind in ("cluster", "confidence") for number in numbers]
+    assert list(table) == ["id", *names] and 1 <= shown <= len(levels) <= 8
+    assert table["id"].tolist() == nodes["id"].tolist()
+    for kind in ("cluster", "confidence"):
+        np.testing.assert_array_equal(nodes[kind], table[f"{kind}_{shown}"])
+
+    confidence, depths = table.filter(like="confidence_").to_numpy(), nodes["sure_level"].to_numpy()
+    assert confidence.min() >= 0 and confidence.max() <= 1
+    assert (np.diff(confidence) <= 1e-6).all()
+    assert depths.min() >= 0 and depths.max() <= len(levels) and not depths[~is_placed].any()
+    np.testing.assert_array_equal(nodes["status"] == "sure", depths >= shown)
+    is_claimed = np.array(numbers) <= depths[:, None]
+    assert (confidence[is_claimed] >= result.model.settings.recipe.sure_confidence).all()
+
+    counts = result.summary["levels"]
+    assert counts == result.tree.groupby("level").size().tolist() == sorted(set(counts))
+    assert counts[shown - 1] == len(result.clusters) == result.summary["clusters"]
+    above = None
+    for number, level in zip(numbers, levels, strict=True):
+        own, rows = level[is_placed].astype(str), result.tree[result.tree["level"] == number]
+        rows = rows[rows["size"] > 0].set_index(rows["cluster"][rows["size"] > 0].astype(str))
+        assert rows["size"].to_dict() == pd.Series(own).value_counts().to_dict()
+        assert rows["stability"].between(0, 1).all()
+        if above is None:
+            assert rows["parent"].isna().all()
+        else:
+            assert is_within(own, above)
+            assert [str(parent) for parent in rows["parent"][own]] == above.tolist()
+        above = own
 
 
 def synthetic_record(n_nodes, n_clusters, width=8, id_length=0):

@@ -5,6 +5,8 @@ import shlex
 import shutil
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
@@ -63,3 +65,17 @@ def test_fraud():
     assert len(found["opened"]) == 120
     assert found["flagged"].index.isin(frauds).mean() > 0.7
     assert nodesure.load("refit").summary["match"]["kept"] > 0.8
+
+    # A new ring, with the attributes of old frauds, shares one device with a customer.
+    ring, rng = [f"R{each}" for each in range(15)], np.random.default_rng(0)
+    devices = [f"X{each}" for each in rng.integers(4, size=60)]
+    logins = pd.DataFrame({"account": [*ring * 4, "R0"], "device": [*devices, "D000"]})
+    accounts = found["accounts"][found["is_fraud"]][:15].assign(**{"Account ID": ring})
+    for name, new in {"logins": logins, "accounts": accounts}.items():
+        pd.concat([found[name], new]).to_csv(f"week3-{name}.csv", index=False)
+    week3 = nodesure.load("week1-checked").apply("week3-logins.csv", "week3-accounts.csv")
+    nodes = week3.nodes.set_index("id")
+    usual = nodes.loc[found["opened"].index]
+    assert not nodes["sure_level"][ring].any()
+    assert nodes["novelty"][ring].min() > usual["novelty"].quantile(0.95)
+    assert (usual["status"] == "sure").mean() > 0.8

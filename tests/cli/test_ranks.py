@@ -15,7 +15,8 @@ from sklearn.metrics import adjusted_rand_score, roc_auc_score
 
 import nodesure
 from nodesure.reading.formats.graph_file import save_graph
-from tests.graphs import planted_graph
+from tests.graphs import graph_of, is_same, joined, nested_groups, planted_graph
+from tests.results import assert_levels_agree, levels_of
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="names Linux's loopback interface")
 
@@ -71,6 +72,16 @@ def test_two_ranks_apply_a_model_to_new_nodes_as_one_does(tmp_path):
     )
     assert (shared.nodes["cluster"] == alone.nodes["cluster"]).mean() > 0.99
     assert np.median((shared.embeddings * alone.embeddings).sum(axis=1)) > 0.999
+
+
+def test_two_ranks_find_a_whole_tree_beside_unplaced_nodes(tmp_path):
+    graph, pairs, groups = nested_groups()
+    # The second rank holds only nodes without edges.
+    graph = joined(graph, graph_of(300, [], []))
+    result = finished(tmp_path, graph, "--clusters", "3", "--epochs", "1")
+    assert is_same(pairs, result.nodes["cluster"][:240])
+    assert is_same(groups, levels_of(result)[-1][:240]) and result.unplaced[240:].all()
+    assert_levels_agree(result)
 
 
 def test_two_ranks_audit(tmp_path):

@@ -7,20 +7,14 @@ from sklearn.metrics import adjusted_rand_score, calinski_harabasz_score, roc_au
 from torch.utils._python_dispatch import TorchDispatchMode
 
 import nodesure
-from nodesure.api import run_fit
-from nodesure.config import METHODS, Settings
-from nodesure.recipe import Recipe
+from nodesure.config import METHODS
 from nodesure.reproduce.scoring import probe, rightly_clustered
-from nodesure.runtime.run import Run
-from tests.graphs import AWKWARD, graph_of, planted_graph
+from tests.graphs import AWKWARD, graph_of, is_same, planted_graph
+from tests.results import assert_levels_agree, with_recipe
 
 
 def fit(graph, **options):
     return nodesure.fit(graph, **{"epochs": 5} | options)
-
-
-def with_recipe(graph, **changes):
-    return run_fit(graph, None, Settings(clusters=4, recipe=Recipe(**changes)), Run())
 
 
 @pytest.mark.parametrize("name", AWKWARD)
@@ -31,7 +25,9 @@ def test_awkward_graphs_give_a_finite_row_per_node(name, clusters):
     assert result.nodes["id"].tolist() == graph.ids.tolist()
     assert np.isfinite(result.embeddings).all() and np.isfinite(result.spread).all()
     assert result.nodes[["confidence", "cmds", "novelty"]].stack().between(0, 1).all()
-    assert sorted(set(result.nodes["cluster"])) == list(range(len(result.clusters)))
+    placed = result.nodes["cluster"][~result.unplaced]
+    assert sorted(set(placed)) == list(range(len(result.clusters)))
+    assert_levels_agree(result)
     assert len(result.clusters) == (clusters or len(result.clusters)) or result.summary["warnings"]
 
 
@@ -47,14 +43,24 @@ def test_every_method_finds_groups_and_repeats_itself_from_disk(method, signal, 
     np.testing.assert_array_equal(again.embeddings, result.embeddings)
 
 
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("signal", [0.0, None])
+def test_no_method_is_sure_of_a_random_graph(method, signal):
+    result = fit(planted_graph(240, inside=0, signal=signal)[0], clusters=3, method=method)
+    assert not result.nodes["sure_level"].any() and result.summary["status"]["sure"] == 0
+    assert result.memberships.argmax(axis=1).ravel().tolist() == result.nodes["cluster"].tolist()
+    assert_levels_agree(result)
+
+
 def test_columns_agree_with_one_another():
     result = fit(planted_graph(600, n_groups=4, degree=6, inside=0.6)[0], clusters=4)
     nodes, memberships = result.nodes, result.memberships.toarray()
     assert result.clusters["size"].is_monotonic_decreasing
     assert result.clusters["size"].tolist() == np.bincount(nodes["cluster"]).tolist()
-    np.testing.assert_array_equal(
-        np.argsort(-memberships)[:, :2], nodes[["cluster", "runner_up"]].astype(int)
-    )
+    likeliest, has_rival = np.argsort(-memberships), (memberships > 0).sum(axis=1) > 1
+    assert likeliest[:, 0].tolist() == nodes["cluster"].tolist()
+    assert likeliest[has_rival, 1].tolist() == nodes["runner_up"][has_rival].tolist()
+    assert nodes["runner_up"][~has_rival].isna().all()
     np.testing.assert_allclose(memberships.sum(axis=1), 1, atol=1e-5)
     assert ((nodes["status"] == "sure") == (nodes["reason"] == "")).all()
     doubted = nodes[nodes["reason"].str.startswith("between")].iloc[0]
@@ -91,7 +97,7 @@ def test_training_beats_no_training():
     def separation(steps):
         # The encoder's columns follow the node's 128 own and its neighbourhood's 112.
         return calinski_harabasz_score(
-            with_recipe(graph, steps=steps).embeddings[:, 240:352], groups
+            with_recipe(graph, 4, steps=steps).embeddings[:, 240:352], groups
         )
 
     assert separation(80) > 1.3 * separation(0)
@@ -99,8 +105,8 @@ def test_training_beats_no_training():
 
 def test_zero_variance_gives_the_deterministic_encoder():
     graph, _ = planted_graph(n_groups=4)
-    assert with_recipe(graph, steps=5, initial_raw_deviation=None).spread.max() < 1e-3
-    assert with_recipe(graph, steps=5).spread.min() > 1e-3
+    assert with_recipe(graph, 4, steps=5, initial_raw_deviation=None).spread.max() < 1e-3
+    assert with_recipe(graph, 4, steps=5).spread.min() > 1e-3
 
 
 def test_nothing_has_a_cell_per_pair_of_nodes():
@@ -139,14 +145,25 @@ def test_a_random_graph_is_one_cluster_and_never_sure(seed, signal):
 
 
 @pytest.mark.parametrize("clusters", [3, None])
-def test_tiny_components_use_up_no_clusters_and_are_never_sure(clusters):
+def test_tiny_sparse_components_use_up_no_clusters_and_are_never_sure(clusters):
     graph, groups = planted_graph(600, degree=8, inside=0.9, signal=None)
-    blocks = [graph.adjacency, *[np.ones((5, 5)) - np.eye(5)] * 300, np.zeros((1, 1))]
+    blocks = [graph.adjacency, *[np.eye(5, k=1)] * 300, np.zeros((1, 1))]
     result = fit(sp.block_diag(blocks, format="csr"), clusters=clusters)
     assert adjusted_rand_score(groups, result.nodes["cluster"][:600]) > 0.95
     assert set(map(tuple, result.nodes[["status", "reason"]][600:].to_numpy())) == {
         ("unknown", "too few edges")
     }
+
+
+def test_dense_components_are_clusters_and_never_sure_of_one_that_they_only_fill_up():
+    graph, groups = planted_graph(600, degree=8, inside=0.9, signal=None)
+    edges = sp.block_diag([graph.adjacency, *[np.ones((5, 5)) - np.eye(5)] * 300], format="csr")
+    chosen, told = fit(edges).nodes, fit(edges, clusters=3).nodes
+    assert is_same(np.arange(1500) // 5, chosen["cluster"][600:])
+    assert set(chosen["status"][600:]) == {"sure"}
+    for nodes in (chosen, told):
+        assert adjusted_rand_score(groups, nodes["cluster"][:600]) > 0.95
+    assert "sure" not in set(told["status"][600:])
 
 
 def test_resolution_and_least_size_steer_the_number():

@@ -12,14 +12,8 @@ from hypothesis import strategies as st
 import nodesure
 from nodesure.pipeline.numbering import matching
 from nodesure.reproduce.scoring import rightly_clustered
-from tests.graphs import planted_graph
-
-
-def part_of(graph, kept):
-    features = None if graph.features is None else graph.features[kept]
-    return replace(
-        graph, ids=graph.ids[kept], adjacency=graph.adjacency[kept][:, kept], features=features
-    )
+from tests.graphs import nested_groups, part_of, planted_graph
+from tests.results import assert_levels_agree
 
 
 @pytest.mark.parametrize("signal", [1.0, None])
@@ -90,14 +84,14 @@ def test_an_interrupted_fit_resumes_to_the_same_result(tmp_path, monkeypatch):
     options = {"clusters": 3, "epochs": 5, "checkpoints": folder}
     for seed in (0, 1):
         with pytest.raises(KeyboardInterrupt):
-            nodesure.fit(graph, seed=seed, progress=(heard := Interrupted("Teachers")), **options)
+            nodesure.fit(graph, seed=seed, progress=(heard := Interrupted("Placing")), **options)
         assert not heard.notices  # another seed's stages are not taken up
     resumed = nodesure.fit(graph, progress=(heard := Interrupted()), **options)
     assert [notice.split(":")[0] for notice in heard.notices] == [
         "Features",
-        "Inputs",
+        "Signal",
+        "Tree",
         "Training",
-        "Mixture",
     ]
     (other_seeds,) = folder.iterdir()
     assert os.name == "nt" or other_seeds.stat().st_mode & 0o077 == 0
@@ -123,3 +117,29 @@ def test_any_ids_survive_saving_and_loading(tmp_path_factory, ids):
     pd.testing.assert_frame_equal(loaded.clusters, result.clusters)
     assert loaded.summary == result.summary
     assert loaded.model.ids.tolist() == ids
+
+
+def test_a_fit_of_one_cluster_never_warns_of_drift():
+    graph = planted_graph(inside=0, signal=None)[0]
+    result = nodesure.fit(graph, epochs=1)
+    assert len(result.clusters) == 1
+    for each in (result, result.apply(graph), result.apply(planted_graph()[0], same_nodes=True)):
+        assert not any("was fitted" in warning for warning in each.summary["warnings"])
+
+
+def test_match_keeps_the_numbers_at_every_level():
+    graph, rows = nested_groups()[0], np.arange(240)
+    # Clusters are numbered by size, so the two runs would number them in opposite orders.
+    shrunk = [part_of(graph, rows % 40 >= lost) for lost in (rows // 40, 5 - rows // 40)]
+    first = nodesure.fit(shrunk[0], clusters=3, epochs=1)
+    unmatched, matched = (
+        nodesure.fit(shrunk[1], clusters=3, epochs=1, match=match) for match in (None, first)
+    )
+    for count in (3, 6):
+        old, other, new = (
+            each.cut(clusters=count).nodes.set_index("id")["cluster"]
+            for each in (first, unmatched, matched)
+        )
+        both = old.index.intersection(new.index)
+        assert new[both].tolist() == old[both].tolist() != other[both].tolist()
+    assert_levels_agree(matched)

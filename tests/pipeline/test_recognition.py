@@ -7,13 +7,13 @@ from functools import cache
 import numpy as np
 import pytest
 import scipy.sparse as sp
-from tests.test_saved import SAVED
 
 import nodesure
 from nodesure.pipeline.loading import read_model
 from nodesure.pipeline.recognition import Fingerprints, KnownNodes, recognise
 from nodesure.preprocessing.encoding import ColumnEncoder
 from tests.graphs import AWKWARD, graph_of, planted_graph
+from tests.results import FORMAT_1
 
 N = 600
 GROUPS = np.arange(N) % 3
@@ -175,12 +175,12 @@ def test_an_audit_keeps_the_given_clusters_of_the_nodes_that_it_knows():
 
 
 def test_a_released_folder_is_not_fooled_and_a_lone_model_still_applies(tmp_path):
-    saved = nodesure.load(SAVED / "format-1" / "planted")
+    saved = nodesure.load(FORMAT_1 / "planted")
     order = np.random.default_rng(0).permutation(saved.graph.n_nodes)
     shuffled = replace(part_of(saved.graph, order), ids=saved.graph.ids)
     with pytest.raises(nodesure.InputError, match="48 of 48 shared ids"):
         saved.apply(shuffled)
-    shutil.copy(SAVED / "format-1" / "planted" / "model.safetensors", tmp_path)
+    shutil.copy(FORMAT_1 / "planted" / "model.safetensors", tmp_path)
     again = replace(saved, model=read_model(tmp_path)).apply(saved.graph)
     assert again.nodes["given_label"].tolist() == saved.nodes["given_label"].tolist()
     assert any("by id alone" in warning for warning in again.summary["warnings"])

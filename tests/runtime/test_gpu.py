@@ -12,7 +12,7 @@ import nodesure
 from nodesure.config import METHODS
 from nodesure.maths import infonce
 from tests import pretend_gpu
-from tests.graphs import graph_of, planted_graph
+from tests.graphs import graph_of, is_same, nested_groups, planted_graph
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*CUDA is not available")
 
@@ -94,9 +94,15 @@ def test_audit_agrees_with_the_processor(cuda):
     assert_alike(nodesure.audit(graph, given, device="cpu"), found)
 
 
-def test_communities_place_new_nodes(cuda, monkeypatch):
-    for module in ("inputs", "spectrum"):
-        monkeypatch.setattr(f"nodesure.features.{module}.LEAST_COVERAGE", 2)
+def test_a_whole_tree_is_fitted_cut_and_applied(cuda):
+    graph, pairs, groups = nested_groups(signal=3)
+    with cuda:
+        fitted = nodesure.fit(graph, clusters=3, epochs=2, device="cuda")
+        applied = fitted.cut(clusters=6).apply(graph, device="cuda")
+    assert is_same(pairs, fitted.nodes["cluster"]) and is_same(groups, applied.nodes["cluster"])
+
+
+def test_edges_alone_place_new_nodes(cuda):
     graph, groups = planted_graph(1000, n_groups=10, inside=0.95, signal=None)
     with cuda:
         fitted = nodesure.fit(graph.adjacency[:900, :900], epochs=3, device="cuda")

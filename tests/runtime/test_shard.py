@@ -3,9 +3,8 @@ import pytest
 import torch
 
 from nodesure.embedding.smoothing import smoothed
-from nodesure.maths.subspace import leading_eigenvectors
 from nodesure.runtime.shard import Shard
-from tests.graphs import graph_of, planted_graph
+from tests.graphs import graph_of
 
 
 @pytest.fixture
@@ -41,14 +40,3 @@ def test_neighbours_are_drawn_by_weight():
     np.testing.assert_allclose(np.bincount(drawn[0]) / 20_000, [0, 0.1, 0.3, 0.6], atol=0.01)
     assert set(drawn[1].tolist()) == {0}
     assert set(drawn[2].tolist()) == {4}
-
-
-def test_leading_eigenvectors_match_a_dense_solver():
-    shard = Shard(planted_graph(n_groups=4, signal=None)[0].adjacency)
-    matrix = shard.scaled(shard.mean_degree)
-    exact_values, exact_vectors = np.linalg.eigh((matrix @ torch.eye(300)).double().numpy())
-    start = torch.randn(300, 12, generator=torch.Generator().manual_seed(0))
-    values, vectors = leading_eigenvectors(matrix, start, shard.ranks)
-    np.testing.assert_allclose(values[:4], exact_values[:-5:-1], atol=1e-4)
-    overlaps = np.linalg.svd(exact_vectors[:, -4:].T @ vectors[:, :4].numpy(), compute_uv=False)
-    assert overlaps.min() > 0.999

@@ -8,8 +8,11 @@ import numpy as np
 import pandas as pd
 import pytest
 import scipy.sparse as sp
+from typer.testing import CliRunner
 
 import nodesure
+from nodesure.cli.app import app
+from tests.results import assert_levels_agree
 
 SAVED = Path(__file__).parents[1] / "saved"
 FOLDERS = sorted(path.parent for path in SAVED.glob("format-*/*/summary.json"))
@@ -62,3 +65,21 @@ def test_a_file_cut_short_is_refused(name, tmp_path):
     (tmp_path / name).write_bytes((tmp_path / name).read_bytes()[:-40])
     with pytest.raises(nodesure.InputError):
         nodesure.load(tmp_path)
+
+
+@each_folder
+def test_its_levels_agree_with_its_nodes(folder):
+    saved = nodesure.load(folder)
+    assert_levels_agree(saved)
+    assert_levels_agree(saved.apply(saved.graph))
+
+
+@each_folder
+def test_its_model_file_applies_on_its_own(folder, tmp_path):
+    saved = nodesure.load(folder)
+    shutil.copy(folder / "model.safetensors", tmp_path)
+    arguments = ["apply", str(tmp_path), str(folder / "graph.npz"), "--out", str(tmp_path / "run")]
+    outcome = CliRunner().invoke(app, arguments, catch_exceptions=False)
+    assert outcome.exit_code == 0, outcome.output
+    nodes = nodesure.load(tmp_path / "run").nodes
+    assert (nodes["cluster"] == saved.nodes["cluster"]).mean() >= 0.95

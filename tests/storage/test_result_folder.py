@@ -5,11 +5,10 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
-from tests.test_saved import SAVED
 
 import nodesure
 from tests.graphs import planted_graph
-from tests.results import plain_result
+from tests.results import FORMAT_1, plain_result
 
 GRAPH, GROUPS = planted_graph(90, inside=0.95, width=4)
 TABLE = pd.DataFrame(GRAPH.features, columns=list("wxyz")).assign(
@@ -75,7 +74,7 @@ def test_one_changed_bit_is_damage(name, tmp_path):
 @pytest.mark.parametrize("name", ["embeddings.npy", "spread.npy"])
 @pytest.mark.parametrize("value", [np.nan, -np.inf])
 def test_without_checksums_a_number_that_is_not_finite_is_damage(name, value, tmp_path):
-    shutil.copytree(SAVED / "format-1" / "planted", tmp_path, dirs_exist_ok=True)
+    shutil.copytree(FORMAT_1 / "planted", tmp_path, dirs_exist_ok=True)
     values = np.load(tmp_path / name)
     values.flat[7] = value
     np.save(tmp_path / name, values)
