@@ -120,8 +120,8 @@ def test_nothing_has_a_cell_per_pair_of_nodes():
             return result
 
     with Largest():
-        fit(planted_graph(12_000)[0], clusters=3, epochs=2)
-    assert 12_000 < Largest.cells <= 12_000 * 512
+        fit(planted_graph(17_000)[0], clusters=3, epochs=2)
+    assert 17_000 < Largest.cells <= 17_000 * 512
 
 
 @pytest.mark.parametrize("count", [2, 7, 70])

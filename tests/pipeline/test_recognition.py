@@ -12,7 +12,7 @@ import nodesure
 from nodesure.pipeline.loading import read_model
 from nodesure.pipeline.recognition import Fingerprints, KnownNodes, recognise
 from nodesure.preprocessing.encoding import ColumnEncoder
-from tests.graphs import AWKWARD, graph_of, planted_graph
+from tests.graphs import AWKWARD, graph_of, part_of, planted_graph
 from tests.results import FORMAT_1
 
 N = 600
@@ -29,13 +29,6 @@ def sample(seed, groups=GROUPS, degree=10, features=True):
     ends = np.nonzero(np.triu(random.random(chances.shape) < chances))
     values = (CENTRES[groups] + random.normal(size=(len(groups), 24))).astype(np.float32)
     return graph_of(len(groups), *ends, values if features else None)
-
-
-def part_of(graph, kept):
-    features = None if graph.features is None else graph.features[kept]
-    return replace(
-        graph, ids=graph.ids[kept], adjacency=graph.adjacency[kept][:, kept], features=features
-    )
 
 
 def recognised(old, new, groups=GROUPS):

@@ -28,10 +28,11 @@ def test_smoothing_solves_the_pagerank_system(weighted, reach):
     np.testing.assert_allclose(found, exact, atol=1e-5)
 
 
-def test_votes_match_a_dense_product(weighted):
+def test_neighbour_sums_match_a_dense_product(weighted):
     shard, groups = Shard(weighted), torch.arange(60) % 4
     members, scaled = np.eye(4)[groups], weighted.toarray() / weighted.data.mean()
-    np.testing.assert_allclose(shard.votes(slice(7, 60), groups, 4), (scaled @ members)[7:], 1e-5)
+    found = shard.neighbour_sums(torch.tensor(members).float(), torch.arange(7, 60))
+    np.testing.assert_allclose(found, (scaled @ members)[7:], 1e-5)
 
 
 def test_neighbours_are_drawn_by_weight():

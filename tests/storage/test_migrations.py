@@ -70,7 +70,8 @@ def test_a_file_cut_short_is_refused(name, tmp_path):
 @each_folder
 def test_its_levels_agree_with_its_nodes(folder):
     saved = nodesure.load(folder)
-    assert_levels_agree(saved)
+    for kind in ("cluster", "confidence"):
+        assert saved.levels[f"{kind}_{saved.summary['level']}"].equals(saved.nodes[kind])
     assert_levels_agree(saved.apply(saved.graph))
 
 
@@ -82,4 +83,6 @@ def test_its_model_file_applies_on_its_own(folder, tmp_path):
     outcome = CliRunner().invoke(app, arguments, catch_exceptions=False)
     assert outcome.exit_code == 0, outcome.output
     nodes = nodesure.load(tmp_path / "run").nodes
-    assert (nodes["cluster"] == saved.nodes["cluster"]).mean() >= 0.95
+    # An audit's given clusters are not in the file, so a misplaced node goes to its likeliest.
+    likeliest = saved.clusters["cluster"].to_numpy()[saved.memberships.argmax(axis=1).ravel()]
+    assert (nodes["cluster"] == likeliest).mean() >= 0.95
