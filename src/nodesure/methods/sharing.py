@@ -16,7 +16,7 @@ from nodesure.config import Settings
 from nodesure.graph import Graph
 from nodesure.methods import choice
 from nodesure.methods.choice import Method
-from nodesure.methods.job import FEATURES, Findings, Job
+from nodesure.methods.job import FEATURES, Findings, Fitted, Job
 from nodesure.methods.memory import check_memory, expected_bytes
 from nodesure.preprocessing.encoding import EncodedColumns
 from nodesure.runtime.device import with_fallback
@@ -33,20 +33,21 @@ class Task(NamedTuple):
     """What every rank must know."""
 
     settings: Settings
-    method: Method | None = None  # to apply; None fits one
+    method: Fitted | None = None  # to apply; None fits one
     given: Integers | None = None  # all nodes' clusters from elsewhere, -1 where there is none
     known: Integers | None = None  # to apply: each node's row among the fitted nodes, or -1
 
 
 def lead(
     task: Task, graph: Graph, columns: EncodedColumns | None, run: Run
-) -> tuple[Method, Findings, Run]:
+) -> tuple[Method | None, Findings, Run]:
     """The first rank's part, or a lone process's.
 
-    The findings cover all nodes, and the run names the device that made them.
+    It gives the method if it fitted one, findings for all nodes, and a run that names the device
+    that made them.
     """
 
-    def attempt(device: torch.device) -> tuple[Method, Findings, Run]:
+    def attempt(device: torch.device) -> tuple[Method | None, Findings, Run]:
         placed = replace(run, device=device)
         check_memory(expected_bytes(graph, columns, task.settings, run.ranks.size), placed)
         run.ranks.from_first((task, columns and _NO_ROWS))
@@ -65,7 +66,7 @@ def assist(run: Run) -> None:
 
 def _work(
     task: Task, graph: Graph, columns: EncodedColumns | None, run: Run
-) -> tuple[Method, Findings]:
+) -> tuple[Method | None, Findings]:
     with run.timed(FEATURES):
         edges = clustered_edges(graph, task.settings.recipe)
         shard = Shard(edges, run.device, run.ranks)
@@ -73,9 +74,9 @@ def _work(
         ids = shard.dealt(graph.ids)
         job = Job(graph, edges, columns, shard, ids, known, task.settings, run, task.given)
     if task.method:
-        method, findings = task.method, task.method.transform(job)
+        method, findings = None, task.method.transform(job)
     else:
         method, findings = choice.fit_transform(job)
-    *local, placement = findings
-    embeddings, spread, cmds = (each if each is None else shard.collected(each) for each in local)
-    return method, Findings(embeddings, spread, cmds, placement)
+    embeddings, spread = shard.collected(findings.embeddings), shard.collected(findings.spread)
+    cmds = None if findings.cmds is None else shard.collected(findings.cmds)
+    return method, Findings(embeddings, spread, cmds, findings.placement)

@@ -75,10 +75,10 @@ def fit(
     described = {} if is_edges_alone else describe_columns(graph, encoder)
     run.progress.read(graph, described)
     _check(graph, columns, settings, run)
-    rows = earlier and numbering.earlier_rows(earlier, graph, encoder, columns, same_nodes)
+    rows = numbering.earlier_rows(earlier, graph, encoder, columns, same_nodes) if earlier else None
     method, findings, run = lead(Task(settings, given=codes), graph, columns, run)
 
-    assert findings.placement is not None
+    assert method is not None and findings.placement is not None
     extra: dict[str, Any] = {"command": "fit" if given is None else "audit"}
     with run.timed(TABLES):
         (groups, shown), pieces = method.hierarchy.levels(settings), findings.placement.pieces

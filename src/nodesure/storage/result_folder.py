@@ -22,9 +22,9 @@ from nodesure.storage.model_file import load_model, save_model
 MODEL_FILE = "model.safetensors"
 REPORT_FILE = "report.html"
 PLACEMENT_FILE = "placement.safetensors"
-# The files that are read back. The safetensors have checksums of their own; the rest are for people.
-_CHECKED = ("nodes.parquet", "levels.parquet", "tree.parquet", "embeddings.npy", "spread.npy")
-_CHECKED += ("memberships.npz", "graph.npz")
+# The files that are read back. Safetensors have checksums of their own; the rest are for people.
+_CHECKED = ["nodes.parquet", "levels.parquet", "tree.parquet", "embeddings.npy", "spread.npy"]
+_CHECKED += ["memberships.npz", "graph.npz"]
 
 
 def write_record(record: Record, folder: Path) -> int:

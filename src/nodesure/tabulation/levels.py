@@ -19,7 +19,7 @@ class Levels:
 
 
 def by_size(clusters: Groups, count: int) -> Groups:
-    """Each cluster's number, from each node's. Of two equally large, the earlier node's is first."""
+    """Each cluster's number, from each node's. Between equal sizes, the earlier node decides."""
     rows = np.flatnonzero(clusters >= 0)
     first_node = np.full(count, len(clusters))
     np.minimum.at(first_node, clusters[rows], rows)

@@ -69,11 +69,11 @@ def of_run(
 
 def _how_counted(settings: Settings, hierarchy: Hierarchy) -> dict[str, Any]:
     tree, chosen_by = hierarchy.tree, "draws" if hierarchy.has_structure else "no structure"
-    top = [] if tree is None else tree.similarities[::-1][: min(tree.n_leaves - 1, LAST_MERGES)]
+    top = tree.similarities[::-1][: tree.n_leaves - 1].tolist() if tree else []
     return {
         "chosen_by": "given" if settings.clusters else chosen_by,
         "last_merges": [
-            {"clusters": left, "similarity": round(float(similarity), 3)}
-            for left, similarity in enumerate(top, start=1)
+            {"clusters": left, "similarity": round(similarity, 3)}
+            for left, similarity in enumerate(top[:LAST_MERGES], start=1)
         ],
     }

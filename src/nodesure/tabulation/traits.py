@@ -31,7 +31,8 @@ class Traits:
         sums, sizes = sp.csr_array(of_pieces @ self._sums), of_pieces @ self._sizes
         of_groups = membership(families, families.max() + 1).T
         wholes, totals = sp.csr_array(of_groups @ sums), (of_groups @ sizes).clip(min=1)
-        words, n_chunks = [], 1 + len(families) * len(self._names) // CHUNK_CELLS
+        words: list[str] = []
+        n_chunks = 1 + len(families) * len(self._names) // CHUNK_CELLS
         for rows in np.array_split(np.arange(len(families)), min(n_chunks, len(families))):
             gaps = sums[rows].toarray() / sizes[rows, None].clip(min=1)
             gaps -= wholes[families[rows]].toarray() / totals[families[rows], None]
