@@ -38,10 +38,11 @@ def finished(folder, graph, *options, **verb):
 
 
 def test_two_ranks_take_the_steps_of_one(tmp_path):
-    graph, groups = planted_graph(900, inside=0.7, signal=2)
-    shared = finished(tmp_path, graph, "--clusters", "3", "--epochs", "3")
-    alone = nodesure.fit(graph, clusters=3, epochs=3)
-    start = nodesure.fit(graph, clusters=3, epochs=1)
+    # With this many groups the features are the only signal. Eigenvectors start by rank.
+    graph, groups = planted_graph(900, n_groups=9, inside=0.7, signal=3)
+    shared = finished(tmp_path, graph, "--clusters", "9", "--epochs", "3")
+    alone = nodesure.fit(graph, clusters=9, epochs=3)
+    start = nodesure.fit(graph, clusters=9, epochs=1)
     weights = [
         each.model.method.embedder.encoder.weights["layer.mean"] for each in (shared, alone, start)
     ]

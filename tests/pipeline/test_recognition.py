@@ -171,8 +171,10 @@ def test_a_released_folder_is_not_fooled_and_a_lone_model_still_applies(tmp_path
     saved = nodesure.load(FORMAT_1 / "planted")
     order = np.random.default_rng(0).permutation(saved.graph.n_nodes)
     shuffled = replace(part_of(saved.graph, order), ids=saved.graph.ids)
-    with pytest.raises(nodesure.InputError, match="48 of 48 shared ids"):
-        saved.apply(shuffled)
+    others = saved.apply(shuffled)
+    assert any("48 of 48 shared ids" in warning for warning in others.summary["warnings"])
+    assert others.nodes["new"].all() and others.nodes["given_label"].isna().all()
+    assert others.nodes["cluster"].tolist() == saved.nodes["cluster"][order].tolist()
     shutil.copy(FORMAT_1 / "planted" / "model.safetensors", tmp_path)
     again = replace(saved, model=read_model(tmp_path)).apply(saved.graph)
     assert again.nodes["given_label"].tolist() == saved.nodes["given_label"].tolist()
