@@ -25,8 +25,9 @@ class Recipe:
     most_atoms: int = 30_000  # bounds the cost of a draw; larger graphs are contracted
     most_ties: int = 700_000  # likewise; each node keeps its heaviest
     likeness_precision: float = 4.0  # how firmly a contraction keeps unlike features apart
-    feature_neighbours: int = 10  # as few as connect a class
+    feature_neighbours: int = 20  # with fewer, ties follow the noise
     neighbour_candidates: int = 1000  # approximate neighbours serve as well as exact ones
+    bare_period: int = 3  # one draw in so many has the edges alone, lest weak features drown them
     dropped_share: float = 0.1  # of the ties in a draw: the change that confidence is about
     edge_draws: int = 40  # quality levels off here
     least_resolution: float = 0.2  # below it, a draw is one cluster
@@ -36,8 +37,7 @@ class Recipe:
     mixture_views: int = 4  # draws that share micro-clusters, which cost more than a draw
     most_components: int = 48  # beyond it, Louvain's draws are better and cheaper
     micro_clusters: int = 256  # five for each component of the largest mixture
-    mixture_starts: int = 3  # the draws' vote does the work of more starts
-    mixture_column_drop: float = 0.2  # else every start would find the same optimum
+    mixture_starts: int = 12  # fewer leave poor optima in the vote
     size_prior: float = 0.03  # of the variance: lets components differ in size
     eigenvalue_fall: int = 6  # how fast eigenvectors beyond a draw's clusters lose weight
 
@@ -47,13 +47,16 @@ class Recipe:
     chance_share: float = 0.9  # of a split's cost: searches of random graphs reach about 0.8
     tested_directions: int = 16  # of the features; each one more is paid for in every test
     border_ratio: float = 0.62  # crossing edges' support over inner ones': 0.75 in a continuum
+    lenient_ratio: float = 0.68  # in its place for the first level, once one border has passed
     border_prior: float = 3.0  # edges: a short border must be that much clearer
-    geometric_factor: float = 3.0  # support over chance, from which edges look geometric
-    square_weight: float = 0.1  # beside triangles: enough to see a lattice, which has none
-    size_power: float = 0.5  # of Ward's order; at 1, large groups would be split first
+    geometric_factor: float = 2.0  # support over chance, from which edges look geometric
+    square_weight: float = 0.1  # beside triangles, which tell a border better
+    least_island: float = 0.05  # of the largest: a lesser one uses up none of a given number
+    # Of Ward's order. Given a number, the clearest wins: groups may be alike in size, or not.
+    size_powers: tuple[float, ...] = (0.5, 0.25, 1.0)
 
     # Levels
-    scale_window: int = 5  # neighbouring draws that stand for one scale
+    voting_draws: int = 16  # those most like a cut stand for its scale, and for its refits
     level_step: float = 1.25  # levels closer than this in number tell the same story
     least_support: float = 0.5  # of the first level's: a level with less is left out
 
@@ -68,12 +71,12 @@ class Recipe:
     triangle_misfit: float = 0.01  # real graphs close more of their wedges than this
     least_sweeps: int = 3  # settle a clear graph
     faint_sweeps: int = 180  # more, if every node keeps moving: a faint graph mixes slowly
+    trial_sweeps: int = 15  # in their place, for a cut that may prove unreal
     lost_share: float = 0.1  # of its nodes: a cluster that keeps fewer gets them all back
     usual_deviations: float = 3.0  # from two clusters: up to this is noise, not a doublet
     most_lean: float = 0.45  # under a half, so that a doublet keeps its cluster
 
     # Trust
-    voting_draws: int = 8  # those most like a level stand for its refits
     sure_confidence: float = 0.9  # sure nodes then keep their cluster 95 times in 100
     least_closeness: float = 0.2  # the cosine with the nearest cluster that noise reaches
     unstable: float = 0.5  # below it, a cluster is more often lost than kept

@@ -12,12 +12,11 @@ import torch
 
 from nodesure.arrays import Floats, Groups, compact, membership, rows_of_entries
 from nodesure.clusters.louvain import by_modularity
-from nodesure.clusters.ties import Ties
+from nodesure.clusters.ties import Ties, resampled
 from nodesure.maths import kmeans
 from nodesure.maths.compiled import compiled, in_threads
 from nodesure.maths.kmeans import Centres
 from nodesure.maths.rows import unit_rows
-from nodesure.maths.views import keep_mask
 from nodesure.recipe import Recipe
 
 View = Callable[[int], Floats]  # the atoms as points, for a draw of about this many clusters
@@ -39,35 +38,34 @@ class Draws:
         high = max(len(ties.loops) / recipe.finest_size, 1 / low)
         ladder = low * (high / low) ** np.linspace(0, 1, count) ** recipe.ladder_bend
 
-        def draw(resolution: float, own: np.random.Generator) -> Groups:
-            weights = ties.resampled(recipe.dropped_share, own)
-            return by_modularity(weights, weights.sum(axis=1) + ties.loops, resolution, own)
+        def draw(rung: int, own: np.random.Generator) -> Groups:
+            weights = resampled(
+                ties.edges if rung % recipe.bare_period == 1 else ties.weights,
+                recipe.dropped_share,
+                own,
+            )
+            return by_modularity(weights, weights.sum(axis=1) + ties.loops, ladder[rung], own)
 
-        partitions = np.stack(in_threads(draw, ladder, random.spawn(count)))
+        partitions = np.stack(in_threads(draw, range(count), random.spawn(count)))
         return cls(ties.atoms, partitions, np.full(count, 1 / count, np.float32), count)
 
     def with_mixtures(
         self,
         view: View,
         vote: float,
-        wanted: int | None,
         recipe: Recipe,
         random: np.random.Generator,
     ) -> Self:
-        """Also mixtures of round Gaussians on masked columns. Together they weigh `vote`."""
-        count = round(recipe.mixture_draws * vote)
-        if not count:
-            return self
+        """Also mixtures of round Gaussians. Together they weigh `vote`."""
+        count = recipe.mixture_draws
         most = np.clip(self.partitions.shape[1] // recipe.least_size, 3, recipe.most_components)
         sizes = np.geomspace(2, most, count).round().astype(int)
-        if wanted and wanted <= recipe.most_components:
-            sizes = np.sort(np.r_[sizes[::2], np.full(count // 2, wanted)])
-        bands = np.array_split(sizes, min(recipe.mixture_views, count))
+        bands = np.array_split(sizes, recipe.mixture_views)
         generator = kmeans.generator_of(random)
         found = [
             partition
             for band in bands
-            for partition in _mixtures(view(int(np.median(band))), band, recipe, generator)
+            for partition in mixtures(view(int(np.median(band))), band, recipe, generator)
         ]
         votes = np.r_[self.votes, np.full(count, vote / count, np.float32)]
         return type(self)(self.atoms, np.vstack([self.partitions, found]), votes, self.n_louvain)
@@ -104,19 +102,16 @@ class Draws:
         return unit_rows(torch.from_numpy(codes - codes.mean(axis=0))).numpy()
 
 
-def _mixtures(
+def mixtures(
     points: Floats, sizes: np.ndarray, recipe: Recipe, generator: torch.Generator
 ) -> list[Groups]:
+    """The best of several starts, for each number of components in `sizes`."""
     everything = torch.from_numpy(points)
     micro = kmeans.micro_clusters(everything, recipe.micro_clusters, generator)
     prior, found = recipe.size_prior * float(everything.var(dim=0, correction=0).sum()), []
     for size in sizes.clip(max=len(micro.sizes)):
-        kept = keep_mask(points.shape[1], recipe.mixture_column_drop, generator, everything.device)
-        # The leading columns are few, and each may be all that parts two groups.
-        kept[:size] = True
-        data = Centres(micro.means * kept, micro.sizes)
-        starts = kmeans.seeded(data, size, recipe.mixture_starts, generator)
-        ends, fits = kmeans.refined(data, starts, prior)
+        starts = kmeans.seeded(micro, size, recipe.mixture_starts, generator)
+        ends, fits = kmeans.refined(micro, starts, prior)
         best = Centres(*(part[fits.argmax()] for part in ends))
         found.append(kmeans.nearest(everything, best, prior).int().numpy())
     return found

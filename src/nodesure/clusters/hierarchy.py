@@ -9,7 +9,6 @@ import torch
 
 from nodesure.arrays import (
     Groups,
-    Mask,
     entries_at,
     looked_up,
     membership,
@@ -18,11 +17,12 @@ from nodesure.arrays import (
 )
 from nodesure.clusters import level
 from nodesure.clusters.draws import Draws
+from nodesure.clusters.first_cut import first_cut
 from nodesure.clusters.newcomers import foreignness
 from nodesure.clusters.partition import Nodes, Partition, Settled, kept_alive
 from nodesure.clusters.tree import Ground, Tree, indistinct
 from nodesure.config import Settings
-from nodesure.maths.rows import as_array, as_tensor, by_chunks, is_filled
+from nodesure.maths.rows import as_array, as_tensor, by_chunks
 from nodesure.record import Placement
 
 KEPT_CHANCES = 5  # of each of the two models
@@ -60,16 +60,14 @@ class Hierarchy:
         Only the first rank has `ground`. Clusters that are `given` take the first cut's place.
         """
         shard, (first, second, last) = nodes.shard, random.spawn(3)
-        groups = given
-        if groups is None:
-            groups = shard.by_first(lambda: ground and _first_cut(ground, settings, first))
+        groups = first_cut(nodes, ground, settings, first) if given is None else given
         parents = np.zeros(groups.max() + 1, np.int64)
         main = Partition.around(nodes, groups, parents, random)
-        start = main.starts(nodes, np.where(_is_blank(nodes) & (groups < 0), -1, 0), groups)
+        start = main.starts(nodes, np.where(nodes.is_blank & (groups < 0), -1, 0), groups)
         main, drawn = main.learned(nodes, start, given is not None, random)
         is_exact = given is not None or settings.clusters is not None
         least = settings.min_cluster_size or (1 if is_exact else settings.least_size(len(start)))
-        found = _likeliest(nodes, main.settled(nodes, drawn, given is not None, last))
+        found = main.settled(nodes, drawn, given is not None, last).likeliest(shard)
         if given is None:
             groups = kept_alive(start, found, least, nodes.recipe)
         else:
@@ -77,8 +75,8 @@ class Hierarchy:
 
         def grown() -> tuple[Tree, Groups, Draws, Groups]:
             assert ground is not None
-            tree, pieces = Tree.fit(ground, groups, 0, second)
-            same_as = indistinct(ground, groups, len(parents)) if is_exact else parents.cumsum()
+            tree, pieces = Tree.fit(ground, groups, second)
+            same_as = indistinct(ground, groups, 0) if is_exact else parents.cumsum()
             return tree, pieces, ground.draws, same_as
 
         tree, pieces, draws, same_as = shard.by_first(grown)
@@ -123,9 +121,9 @@ class Hierarchy:
         """The shard's probabilities of main clusters, and the cluster of every node."""
         before = looked_up(self.clusters, self.fitted_pieces(known))
         before = before if given is None else np.where(given >= 0, given, before)
-        start = self.main.starts(nodes, np.where(_is_blank(nodes) & (before < 0), -1, 0), before)
+        start = self.main.starts(nodes, np.where(nodes.is_blank & (before < 0), -1, 0), before)
         settled = self.main.settled(nodes, start, given is not None, random)
-        found = _likeliest(nodes, settled)
+        found = settled.likeliest(nodes.shard)
         if given is not None:
             return settled, np.where(given >= 0, given, found)
         return settled, kept_alive(start, found, self.least_size, nodes.recipe)
@@ -144,14 +142,14 @@ class Hierarchy:
         if self.finest:
             start = self.finest.starts(nodes, clusters, looked_up(self.leaves, before))
             fine = self.finest.settled(nodes, start, False, random)
-            leaves = kept_alive(start, _likeliest(nodes, fine), self.least_size, nodes.recipe)
+            leaves = kept_alive(start, fine.likeliest(nodes.shard), self.least_size, nodes.recipe)
         chances = _chances(nodes, main, self.n_clusters)
         within = _chances(nodes, fine, len(self.finest.parents)) if fine and self.finest else None
         closeness, conflicted = (
             as_array(nodes.shard.collected(each))
             for each in (main.closeness, self._conflicted(nodes, clusters))
         )
-        is_blank = _is_blank(nodes)
+        is_blank = nodes.is_blank
         if not len(closeness):
             return None
         sizes = self.tree.sizes if self.tree else np.ones(len(self.leaves))
@@ -186,7 +184,9 @@ class Hierarchy:
         """Each level's cluster by piece, and which of them is the main one, or that of `count`."""
         assert self.tree and self.draws and self.pieces is not None
         exact, first = count or self.n_clusters * self.is_exact, count or self.n_clusters
-        cuts = level.scored_cuts(self.tree, self.pieces, self.draws, settings.recipe, exact, first)
+        cuts = level.scored_cuts(
+            self.tree, self.pieces, self.draws, settings.recipe, self.tree.n_leaves, exact, first
+        )
         shown = next(cut for cut in cuts if cut.count == first)
         chosen = level.chosen_levels(cuts, shown, settings.recipe)
         groups = [
@@ -213,28 +213,6 @@ class Hierarchy:
         majority[rows[is_most]] = votes.indices[is_most]
         heard = as_tensor(majority, own)
         return (own >= 0) & (heard >= 0) & (own != heard)
-
-
-def _first_cut(ground: Ground, settings: Settings, random: np.random.Generator) -> Groups:
-    """Each node's cluster, or -1."""
-    wanted, fences = settings.clusters, np.zeros(len(ground.islands), np.int64)
-    tree, pieces = Tree.fit(ground, fences, wanted or 0, random)
-    if not wanted:
-        cuts = level.scored_cuts(tree, pieces, ground.draws, settings.recipe)
-        return looked_up(level.first_level(tree, cuts, settings.resolution), pieces)
-    least = settings.min_cluster_size or 1
-    while wanted > 1 and np.bincount(tree.cut(wanted), tree.sizes).min() < least:
-        wanted -= 1
-    return looked_up(tree.cut(wanted), pieces)
-
-
-def _is_blank(nodes: Nodes) -> Mask:
-    return as_array(nodes.shard.joined(is_filled(nodes.latent).to(torch.uint8))) == 0
-
-
-def _likeliest(nodes: Nodes, settled: Settled) -> Groups:
-    best = settled.options.gather(1, settled.probabilities.argmax(dim=1, keepdim=True))
-    return as_array(nodes.shard.joined(best[:, 0]))
 
 
 def _chances(nodes: Nodes, settled: Settled, count: int) -> sp.csr_array:

@@ -18,14 +18,14 @@ TOLERANCE = 0.01  # of the merit: a small group barely moves it, and is worth se
 class Cut(NamedTuple):
     count: int  # as asked of the tree
     groups: Groups  # by piece
-    support: float  # the mean ARI with the Louvain draws of the scale that it is most like
-    consensus: float  # the mean ARI with all draws
+    support: float  # the mean ARI with the draws that are most like it
+    consensus: float  # the mean ARI with all mixtures
     grain: float  # the entropy of its sizes
 
     @property
     def merit(self) -> float:
-        """Support alone would favour trivial splits, and consensus the middle of the ladder."""
-        return self.support * self.consensus
+        """Among scales of equal support, the mixtures favour those that explain most."""
+        return float(self.support * self.consensus**0.5)
 
 
 def likeness(draws: Draws, counts: sp.csr_array) -> np.ndarray:
@@ -43,23 +43,28 @@ def likeness(draws: Draws, counts: sp.csr_array) -> np.ndarray:
 
 
 def scored_cuts(
-    tree: Tree, pieces: Groups, draws: Draws, recipe: Recipe, exact: int = 0, also: int = 1
+    tree: Tree,
+    pieces: Groups,
+    draws: Draws,
+    recipe: Recipe,
+    most: int,
+    exact: int = 0,
+    also: int = 1,
 ) -> list[Cut]:
-    """From the root to the leaves, with `also` among them. Those up to `exact` may join islands."""
+    """From 1 to `most` clusters, with the leaves and `also`. Up to `exact`, islands may join."""
     counts = draws.counts(draws.atoms, pieces, len(tree.sizes))
-    n_cuts = 1 + int(CUTS_PER_DOUBLING * np.log2(tree.n_leaves))
-    ladder = np.geomspace(1, tree.n_leaves, n_cuts).round().astype(int)
-    window = np.full(recipe.scale_window, 1 / recipe.scale_window)
+    n_cuts = 1 + int(CUTS_PER_DOUBLING * np.log2(most))
+    ladder = np.geomspace(1, min(most, len(tree.sizes)), n_cuts).round().astype(int)
 
     def scored(count: int) -> Cut:
         groups = tree.cut(count, parts_islands=count > exact)
         scores = likeness(draws, sp.csr_array(membership(groups, groups.max() + 1).T) @ counts)
         shares = np.bincount(groups, tree.sizes) / tree.sizes.sum()
-        support = np.convolve(scores[: draws.n_louvain], window, "valid").max()
-        consensus = np.average(scores, weights=draws.votes)
+        support = np.sort(scores)[-recipe.voting_draws :].mean()
+        consensus = scores[draws.n_louvain :].mean()
         return Cut(count, groups, max(support, 0), max(consensus, 0), -shares @ np.log(shares))
 
-    return [scored(count) for count in sorted({*ladder.tolist(), also})]
+    return [scored(count) for count in sorted({*ladder.tolist(), tree.n_leaves, also})]
 
 
 def first_level(tree: Tree, cuts: list[Cut], resolution: float) -> Groups:

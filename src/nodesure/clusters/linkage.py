@@ -19,7 +19,7 @@ from nodesure.arrays import Floats, Groups
 from nodesure.maths.compiled import compiled
 
 # The layers of `Sums.pairs`. The last three are `Support.sums`.
-TIES, WEIGHT, SAMPLED, SUPPORT, CHANCE = range(5)
+TIES, WEIGHT, SAMPLED, SUPPORT, EMBEDDED = range(5)
 # The rounds of merging. Fences are the clusters that the tree must contain.
 BELOW_LEAVES, WITHIN_FENCES, ACROSS_FENCES = range(3)
 LEAST_NOISE = 1e-2  # of the weights, which in a clique have none
@@ -35,11 +35,10 @@ class Sums(NamedTuple):
 
 class Rule(NamedTuple):
     least_size: float
-    noise: float  # the weights' sum of squares over their sum
+    noise: float  # the weights' sum of cubes over that of squares: a search exploits the heaviest
     chance_share: float
     border_ratio: float
     border_prior: float
-    geometric_factor: float
 
 
 @compiled
@@ -108,17 +107,14 @@ def is_real(a: int, b: int, sums: Sums, rule: Rule) -> bool:
     cost = -_x_log_ratio(n_a, n_a + n_b) - _x_log_ratio(n_b, n_a + n_b)
     if _edges_gain(a, b, sums, rule.noise) + _features_gain(a, b, sums) < rule.chance_share * cost:
         return False
-    crossing = pairs[SUPPORT, a, b]
-    if crossing <= rule.geometric_factor * pairs[CHANCE, a, b]:
+    if pairs[EMBEDDED, a, b] <= pairs[SAMPLED, a, b] / 2:
         return True
-    inner = (
-        pairs[SUPPORT, a, a] / (pairs[SAMPLED, a, a] + 1e-9)
-        + pairs[SUPPORT, b, b] / (pairs[SAMPLED, b, b] + 1e-9)
-    ) / 2
-    prior = rule.border_prior
-    return bool(
-        crossing + prior * inner < rule.border_ratio * inner * (pairs[SAMPLED, a, b] + prior)
-    )
+    inner = 0.0
+    for side in (a, b):
+        inner += pairs[SUPPORT, side, side] / (pairs[SAMPLED, side, side] + 1e-9) / 2
+    crossing = pairs[SUPPORT, a, b]
+    crossing = (crossing + rule.border_prior * inner) / (pairs[SAMPLED, a, b] + rule.border_prior)
+    return bool(crossing < rule.border_ratio * inner)
 
 
 @compiled

@@ -14,7 +14,7 @@ import scipy.sparse as sp
 import torch
 from torch import Tensor
 
-from nodesure.arrays import Groups, looked_up, membership, rows_of_entries, with_values
+from nodesure.arrays import Groups, Mask, looked_up, membership, rows_of_entries, with_values
 from nodesure.clusters.block_model import BlockModel
 from nodesure.clusters.discriminant import Discriminant, DiscriminantFitter
 from nodesure.clusters.leads import Leads
@@ -39,6 +39,11 @@ class Nodes(NamedTuple):
     own: tuple[Tensor, Tensor] | None  # reduced features, and each node's fold
     recipe: Recipe
 
+    @property
+    def is_blank(self) -> Mask:
+        """For all nodes."""
+        return np.asarray(as_array(self.shard.joined(is_filled(self.latent).to(torch.uint8))) == 0)
+
 
 class Choices(NamedTuple):
     """A shard's rows of each node's few possible clusters. The first is where it starts."""
@@ -55,6 +60,11 @@ class Settled(NamedTuple):
     options: Tensor
     probabilities: Tensor
     closeness: Tensor
+
+    def likeliest(self, shard: Shard) -> Groups:
+        """For all nodes."""
+        best = self.options.gather(1, self.probabilities.argmax(dim=1, keepdim=True))
+        return as_array(shard.joined(best[:, 0]))
 
 
 @dataclass(frozen=True, eq=False)

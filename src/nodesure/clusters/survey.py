@@ -24,12 +24,12 @@ def survey(
     recipe, least = settings.recipe, settings.least_size(edges.shape[0])
     ties = Ties.of(edges, latent, share, recipe, random)
     draws = Draws.by_louvain(ties, recipe, random)
+    points = ties.means(latent)
     if share:
-        points = ties.means(latent)
-        draws = draws.with_mixtures(lambda _: points, share, settings.clusters, recipe, random)
+        draws = draws.with_mixtures(lambda _: points, share, recipe, random)
     islands = _islands(edges, ties, least, settings.min_cluster_size or 0)
     support = Support.of(edges, recipe, random)
-    return Ground(edges, features, islands, ties, draws, support, least, recipe)
+    return Ground(edges, points, features, islands, ties, draws, support, least, recipe)
 
 
 def _islands(edges: sp.csr_array, ties: Ties, least: int, asked: int) -> Groups:

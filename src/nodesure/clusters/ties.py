@@ -20,7 +20,8 @@ class Ties(NamedTuple):
     """Ties between atoms. An atom is one node or, in a large graph, a few that belong together."""
 
     atoms: Groups  # each node's
-    weights: sp.csr_array
+    edges: sp.csr_array
+    weights: sp.csr_array  # of the edges and the near neighbours
     loops: Floats  # the weight within each atom
 
     @classmethod
@@ -34,31 +35,31 @@ class Ties(NamedTuple):
     ) -> Self:
         """The edges, and near neighbours in the features' `latent` at `share` of their weight."""
         atoms = np.arange(edges.shape[0], dtype=np.int32)
-        ties = cls(atoms, edges, np.zeros(len(atoms), np.float32))
+        ties = cls(atoms, edges, edges, np.zeros(len(atoms), np.float32))
         if len(atoms) > recipe.most_atoms:
             cosines = _cosines(edges.indptr, edges.indices, latent)
             likeness = np.exp(np.float32(share * recipe.likeness_precision) * cosines, out=cosines)
             atoms = grouped(with_values(edges, likeness * edges.data), recipe.most_atoms, random)
             between = contracted(edges, atoms)
             loops = np.bincount(atoms, edges.sum(axis=1)) - between.sum(axis=1)
-            ties = cls(atoms, between, loops.clip(min=0).astype(np.float32))
-        weights = _heaviest(ties.weights, recipe.most_ties, random)
+            ties = cls(atoms, between, between, loops.clip(min=0).astype(np.float32))
+        weights = kept = _heaviest(ties.weights, recipe.most_ties, random)
         if share:
             near = _near(ties.means(latent), recipe, random)
             scale = share * (weights.sum() or near.nnz) / max(near.nnz, 1)
             weights = compact(weights + np.float32(scale) * near)
-        return ties._replace(weights=weights)
+        return ties._replace(edges=kept, weights=weights)
 
     def means(self, rows: Floats) -> Floats:
         """The direction of each atom's rows."""
         sums = membership(self.atoms, len(self.loops)).T @ rows
         return unit_rows(torch.from_numpy(sums)).numpy()
 
-    def resampled(self, dropped_share: float, random: np.random.Generator) -> sp.csr_array:
-        ties, keys = self.weights, random.random(len(self.loops))
-        return with_values(
-            ties, _dropped(ties.indptr, ties.indices, ties.data, keys, dropped_share)
-        )
+
+def resampled(ties: sp.csr_array, share: float, random: np.random.Generator) -> sp.csr_array:
+    """With this `share` of the ties at weight 0."""
+    keys = random.random(ties.shape[0])
+    return with_values(ties, _dropped(ties.indptr, ties.indices, ties.data, keys, share))
 
 
 def clustered_edges(graph: Graph, recipe: Recipe) -> sp.csr_array:
@@ -71,12 +72,20 @@ def clustered_edges(graph: Graph, recipe: Recipe) -> sp.csr_array:
     return with_values(graph.adjacency, (weights / weights.mean()).astype(np.float32))
 
 
-def grouped(ties: sp.csr_array, count: int, random: np.random.Generator) -> Groups:
-    """Roughly `count` connected groups: one usual tie draws a node into a group of the mean size."""
+def grouped(
+    ties: sp.csr_array, count: int, random: np.random.Generator, enough: float = np.inf
+) -> Groups:
+    """About `count` connected groups, or more if their mean size is `enough`."""
     size = ties.shape[0]
-    if size <= count or not ties.data.any():
-        return np.arange(size, dtype=np.int32)
-    return communities(ties, np.ones(size), float(ties.data.mean()) * count / size, random)
+    groups, price = np.arange(size, dtype=np.int32), count / size
+    # At first, one usual tie draws a node into a group of the mean size.
+    price *= float(ties.data.sum() / max(np.count_nonzero(ties.data), 1))
+    while count < ties.shape[0] and size / ties.shape[0] < enough:
+        joined = communities(ties, np.bincount(groups), price, random)
+        if joined.max() + 1 == len(joined):
+            break
+        groups, ties, price = joined[groups], contracted(ties, joined), price / 2
+    return groups
 
 
 def _heaviest(ties: sp.csr_array, budget: int, random: np.random.Generator) -> sp.csr_array:

@@ -5,11 +5,13 @@ from typing import NamedTuple, Self
 
 import numpy as np
 import scipy.sparse as sp
+import torch
 from scipy.sparse.csgraph import connected_components
 
 from nodesure.arrays import (
     Floats,
     Groups,
+    Mask,
     looked_up,
     membership,
     of_groups,
@@ -22,6 +24,7 @@ from nodesure.clusters.draws import Draws
 from nodesure.clusters.linkage import Rule, Sums
 from nodesure.clusters.support import Support
 from nodesure.clusters.ties import Ties, grouped
+from nodesure.maths import kmeans
 from nodesure.recipe import Recipe
 
 MOST_PIECES = 4096  # the linkage has a cell per pair
@@ -32,6 +35,7 @@ class Ground(NamedTuple):
     """All that a tree is built from, on the first rank."""
 
     edges: sp.csr_array
+    points: Floats  # each atom in the latent space
     features: Floats  # (nodes, few): leading agreeing directions, not smoothed; 0 where blank
     islands: Groups  # each node's connected component among the ties; -1 if it is too slight
     ties: Ties
@@ -43,9 +47,10 @@ class Ground(NamedTuple):
     @property
     def rule(self) -> Rule:
         weights, recipe = self.edges.data, self.recipe
-        noise = np.square(weights).sum(dtype=float) / max(weights.sum(dtype=float), 1e-20)
+        squares = np.square(weights)
+        noise = (squares * weights).sum(dtype=float) / max(squares.sum(dtype=float), 1e-20)
         limits = recipe.chance_share, recipe.border_ratio, recipe.border_prior
-        return Rule(float(self.least_size), float(noise), *limits, recipe.geometric_factor)
+        return Rule(float(self.least_size), float(noise), *limits)
 
     def sums(self, groups: Groups, count: int) -> Sums:
         """`groups` has a number for each node, or -1."""
@@ -84,19 +89,36 @@ class Tree:
 
     @classmethod
     def fit(
-        cls, ground: Ground, fences: Groups, wanted: int, random: np.random.Generator
+        cls,
+        ground: Ground,
+        fences: Groups,
+        random: np.random.Generator,
+        wanted: int = 0,
+        is_lenient: bool = False,
     ) -> tuple[Self, Groups]:
-        """The tree, and each node's piece or -1. One cut of it is `fences`, a number per node."""
+        """The tree, and each node's piece or -1. One cut of it is `fences`, a number per node.
+
+        It has pieces for `wanted` clusters. If it `is_lenient`, one real border is taken to show
+        that the graph has groups, and the others need not be as clear.
+        """
         pieces = _pieces(ground, fences, wanted, random)
         count, draws = int(pieces.max()) + 1, ground.draws
         sums, islands = ground.sums(pieces, count), of_groups(ground.islands, pieces)
         sizes = sums.sizes.copy()
         similarity = _similarity(draws, draws.counts(draws.atoms, pieces, count), sizes)
-        own, last = similarity.diagonal().astype(np.float64), linkage.ACROSS_FENCES
-        merges = linkage.merged(
-            similarity, sums, of_groups(fences, pieces), islands, ground.rule, last
-        )
-        merges = merges[_ward_order(merges, sizes, own, ground.recipe.size_power)]
+        similarity *= islands[:, None] == islands
+        own, rule = similarity.diagonal().astype(np.float64), ground.rule
+        bounds = of_groups(fences, pieces), islands
+        if is_lenient:
+            copies = similarity.copy(), Sums(*(each.copy() for each in sums))
+            if len(linkage.merged(*copies, *bounds, rule, linkage.BELOW_LEAVES)) < count - 1:
+                rule = rule._replace(border_ratio=ground.recipe.lenient_ratio)
+        merges = linkage.merged(similarity, sums, *bounds, rule, linkage.ACROSS_FENCES)
+        extents = np.bincount(islands + 1, sizes)[islands + 1]
+        is_large = extents >= ground.recipe.least_island * extents.max()
+        powers = ground.recipe.size_powers[: None if wanted else 1]
+        orders = [merges[_ward_order(merges, sizes, own, is_large, power)] for power in powers]
+        merges = max(orders, key=lambda order: _clearness(ground, pieces, order, wanted))
         n_leaves = count - int((merges[:, 3] == linkage.BELOW_LEAVES).sum())
         sides, similarities = merges[:, :2].astype(np.int64), merges[:, 2].astype(np.float32)
         return cls(sides, similarities, n_leaves, sizes.astype(np.int64), islands), pieces
@@ -104,25 +126,39 @@ class Tree:
     def cut(self, count: int, parts_islands: bool = False) -> Groups:
         """Each piece's cluster among `count`, and more if islands are to be kept apart."""
         size = len(self.sizes)
-        joined = self.merges[: max(size - count, 0)]
-        links = sp.coo_array((np.ones(len(joined)), tuple(joined.T)), shape=(size, size))
-        groups = connected_components(links, directed=False)[1].astype(np.int64)
+        groups = _cut(self.merges, count)
         if not parts_islands:
             return groups
         return renumbered(groups * size + renumbered(self.islands + 1))
 
 
-def indistinct(ground: Ground, groups: Groups, count: int) -> Groups:
-    """The groups, numbered alike where no real border parts them."""
+def indistinct(ground: Ground, groups: Groups, least_size: int) -> Groups:
+    """A number for each group, alike where no real border parts them."""
+    count = int(groups.max()) + 1
     sums, draws = ground.sums(groups, count), ground.draws
     similarity = _similarity(draws, draws.counts(draws.atoms, groups, count), sums.sizes)
-    # The groups were asked for, so none is too small.
-    same, rule = np.zeros(count, np.int64), ground.rule._replace(least_size=0.0)
+    same, rule = np.zeros(count, np.int64), ground.rule._replace(least_size=float(least_size))
     merges = linkage.merged(similarity, sums, same, same, rule, linkage.BELOW_LEAVES)
     joined = np.arange(count)
     for kept, gone in merges[::-1, :2].astype(np.int64):
         joined[gone] = joined[kept]
     return joined
+
+
+def _cut(merges: np.ndarray, count: int) -> Groups:
+    size = len(merges) + 1
+    joined = merges[: max(size - count, 0), :2].astype(np.int64)
+    links = sp.coo_array((np.ones(len(joined)), tuple(joined.T)), shape=(size, size))
+    return np.asarray(connected_components(links, directed=False)[1], np.int64)
+
+
+def _clearness(ground: Ground, pieces: Groups, merges: np.ndarray, count: int) -> float:
+    """Of a cut in the latent space: its silhouette, plus the share of the variance explained."""
+    if count < 2:
+        return 0.0
+    groups = of_groups(looked_up(_cut(merges, count), pieces), ground.ties.atoms)
+    points = torch.from_numpy(ground.points[groups >= 0])
+    return kmeans.clearness(points, torch.from_numpy(groups[groups >= 0]), count)
 
 
 def _pieces(ground: Ground, fences: Groups, wanted: int, random: np.random.Generator) -> Groups:
@@ -134,9 +170,11 @@ def _pieces(ground: Ground, fences: Groups, wanted: int, random: np.random.Gener
     of_atom[usual.row[order]] = usual.col[order]
     is_within = of_atom[rows_of_entries(ties)] == of_atom[ties.indices]
     agreed = with_values(ties, ties.data * ground.draws.together(ties) ** 2 * is_within)
-    count = ground.recipe.usual_pieces
-    while (groups := grouped(agreed, count, random)).max() < min(2 * wanted, len(groups)) - 1:
+    count = max(ground.recipe.usual_pieces, 2 * wanted)
+    groups = grouped(agreed, count, random, ground.least_size)
+    while groups.max() < min(2 * wanted, len(groups)) - 1:
         count *= 2
+        groups = grouped(agreed, count, random, ground.least_size)
     pieces = np.where((counted >= 0) & (counted == of_atom[atoms]), groups[atoms], -1)
     sizes = np.bincount(pieces + 1)[1:]
     sizes[np.argsort(-sizes, kind="stable")[MOST_PIECES:]] = 0
@@ -161,13 +199,15 @@ def _similarity(draws: Draws, counts: sp.csr_array, sizes: np.ndarray) -> Floats
 
 
 def _ward_order(
-    merges: np.ndarray, sizes: np.ndarray, own: np.ndarray, size_power: float
+    merges: np.ndarray, sizes: np.ndarray, own: np.ndarray, is_large: Mask, size_power: float
 ) -> np.ndarray:
     """An order of the merges in which the splits of most weight come last, round by round.
 
-    By similarity alone, the top of a tree would only peel off outliers.
+    By similarity alone, the top of a tree would only peel off outliers. Two islands part first
+    if both are large, and else last.
     """
     sizes, own, heights = sizes.tolist(), own.tolist(), np.zeros(len(merges))
+    is_large = is_large.copy()
     latest: dict[tuple[int, float], float] = {}
     for at, (first, second, similarity, stage) in enumerate(merges.tolist()):
         kept, gone = int(first), int(second)
@@ -175,6 +215,9 @@ def _ward_order(
         height = (a * b / (a + b)) ** size_power * (own[kept] + own[gone] - 2 * similarity)
         height = max(height, latest.get((kept, stage), 0), latest.get((gone, stage), 0))
         heights[at] = latest[kept, stage] = height
+        if similarity == 0:
+            heights[at] = np.inf if is_large[kept] and is_large[gone] else -np.inf
+        is_large[kept] |= is_large[gone]
         own[kept] = (a * a * own[kept] + b * b * own[gone] + 2 * a * b * similarity) / (a + b) ** 2
         sizes[kept] = a + b
     return np.lexsort((heights, merges[:, 3]))

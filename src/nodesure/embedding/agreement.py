@@ -24,7 +24,8 @@ EXTRA_DEGREE = 0.05  # of the mean degree: keeps isolated pairs from outweighing
 class Agreement:
     directions: Floats  # (features, width), by falling agreement
     strengths: Floats  # each direction's agreement, over the most that chance gives
-    share: float  # of the say over the clusters that the features have, beside the structure
+    share: float  # of the signal that the features make up, beside the structure
+    clarity: float  # of the first direction's mean over a usual node's neighbours, from 0 to 1
 
     @classmethod
     def fit(
@@ -51,7 +52,11 @@ class Agreement:
         strengths = (agreements[:width] / chance).clamp_min(0)
         breadth = min(features.shape[1] / recipe.enough_columns, 1)
         share = breadth * (1 - 0.5 ** int((strengths > 1).sum()))
-        return cls(as_array(whitening @ rotation[:, :width]), as_array(strengths), share)
+        # Spearman and Brown's reliability of a mean, from the correlation across one edge.
+        correlation = float(agreements[0] / (rotation[:, 0].square() @ (variances / damped)))
+        heard = shard.mean_degree * max(correlation, 0)
+        directions = as_array(whitening @ rotation[:, :width])
+        return cls(directions, as_array(strengths), share, heard / (1 + heard))
 
     @property
     def n_significant(self) -> int:

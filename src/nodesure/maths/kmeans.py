@@ -43,6 +43,20 @@ def centres_of(points: Tensor, groups: Tensor, n_groups: int) -> Centres:
     return Centres(sums_by_group(points, groups, n_groups) / sizes.clamp_min(1)[:, None], sizes)
 
 
+def clearness(points: Tensor, groups: Tensor, n_groups: int) -> float:
+    """The mean silhouette by distances to the centres, plus the share of variance explained."""
+    means = centres_of(points, groups, n_groups).means
+
+    def distances(rows: slice) -> Tensor:
+        table, own = torch.cdist(points[rows], means), groups[rows, None]
+        return torch.cat([table.gather(1, own), table.scatter(1, own, torch.inf).amin(1, True)], 1)
+
+    own, other = by_chunks(distances, len(points), n_groups, points.device).T
+    silhouette = ((other - own) / torch.maximum(own, other).clamp_min(1e-9)).mean()
+    unexplained = own.square().mean() / points.var(dim=0, correction=0).sum().clamp_min(1e-9)
+    return float(silhouette + 1 - unexplained)
+
+
 def occupied(centres: Centres) -> Centres:
     return Centres(centres.means[centres.sizes > 0], centres.sizes[centres.sizes > 0])
 

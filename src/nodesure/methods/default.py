@@ -45,9 +45,15 @@ class Default:
         share, n_agreeing = (agreement.share, agreement.n_significant) if agreement else (0.0, 0)
         signals = [Signal.of_features(agreement, recipe)] if agreement and share else []
         parts = _smoothed(signals, job, features)
-        evidence: dict[str, Any] = {"agreeing_directions": n_agreeing, "feature_share": share}
+        # A tie between features is as sure as both its ends are.
+        say = share * agreement.clarity**2 if agreement else 0.0
+        evidence: dict[str, Any] = {
+            "agreeing_directions": n_agreeing,
+            "feature_share": share,
+            "feature_say": say,
+        }
 
-        ground = _surveyed(job, parts, share, _tested(job, agreement, features))
+        ground = _surveyed(job, parts, say, _tested(job, agreement, features))
         if share <= 1 - recipe.least_share:
             ground, structure, evidence["eigenvalues"] = _with_structure(job, ground, 1 - share)
             signals.append(structure)
@@ -71,13 +77,13 @@ class Default:
 
     @property
     def rests_on_ids(self) -> bool:
-        return isinstance(self.signals[-1].source, KnownRows)
+        return isinstance(self.signals[0].source, KnownRows)
 
     def _findings(
         self, job: Job, nodes: Nodes, inputs: Signals, features: Tensor | None
     ) -> Findings:
         main, placement = job.placed(self.hierarchy, nodes)
-        spreads = not self.rests_on_ids and self.signals[0].reach > 0
+        spreads = len(self.signals) == 1 and not self.rests_on_ids and self.signals[0].reach > 0
         arguments = inputs, features, spreads, main[:2], job.settings.recipe, job.run
         return Findings(*self.embedder.transform(*arguments), placement)
 
@@ -117,11 +123,16 @@ def _smoothed(
 
 
 def _tested(job: Job, agreement: Agreement | None, features: Tensor | None) -> Floats:
-    """The features that may speak for a border: not smoothed, so that they repeat no edge."""
+    """The directions that may speak for a border: agreeing ones, and then principal axes.
+
+    They are not smoothed, so they repeat no edge.
+    """
     if agreement is None or features is None:
         return np.empty((job.graph.n_nodes, 0), np.float32)
-    width = min(agreement.n_significant, job.settings.recipe.tested_directions)
-    rows = features @ as_tensor(agreement.directions[:, :width], features)
+    width = min(job.settings.recipe.tested_directions, features.shape[1])
+    agreeing = agreement.directions[:, : min(agreement.n_significant, width)]
+    basis = np.linalg.qr(np.c_[agreeing, np.eye(features.shape[1], width, dtype=np.float32)])[0]
+    rows = features @ as_tensor(basis[:, :width], features)
     return as_array(job.shard.collected(rows))
 
 
@@ -152,7 +163,8 @@ def _with_structure(
             codes = ground.draws.codes(recipe.structure_width, random)[ground.draws.atoms]
             rows = np.c_[spectrum.vectors, codes * (islands >= 0)[:, None]]
             signal = Signal.of_structure(rows, share, recipe)
-            draws = ground.draws.with_mixtures(view, share, job.settings.clusters, recipe, random)
-            ground = ground._replace(draws=draws)
+            draws = ground.draws.with_mixtures(view, share, recipe, random)
+            leading = view(job.settings.clusters or 1) * share**0.5
+            ground = ground._replace(draws=draws, points=np.c_[ground.points, leading])
         values = [round(float(value), 4) for value in spectrum.values]
         return ground, shard.by_first(lambda: signal), values

@@ -1,22 +1,26 @@
 """Would another fit put a node with the same companions? The draws stand for such fits."""
 
 import numpy as np
+import scipy.sparse as sp
 
-from nodesure.arrays import Floats, Groups, rows_of_entries
+from nodesure.arrays import Floats, Groups, largest_in_rows
 from nodesure.clusters.draws import Draws
 from nodesure.clusters.level import likeness
 from nodesure.recipe import Recipe
 
 
 def agreement(draws: Draws, groups: Groups, recipe: Recipe) -> Floats:
-    """For each fitted node, the share of the likest draws that keep it in its cluster."""
-    count = int(groups.max()) + 1
-    counts = draws.counts(draws.atoms, groups, count)
-    scores = likeness(draws, counts)
-    voters = np.argsort(-scores, kind="stable")[: recipe.voting_draws]
-    order = np.argsort(counts.data, kind="stable")
-    ours = np.full(counts.shape[1], -1)
-    ours[counts.indices[order]] = rows_of_entries(counts)[order]
-    firsts = np.searchsorted(draws.draw_of, voters)
-    mapped = ours[draws.partitions[voters] + firsts[:, None]]
-    return (mapped[:, draws.atoms] == groups).mean(axis=0, dtype=np.float32)
+    """For each fitted node, the share of the likest draws that keep it in its cluster.
+
+    A draw's cluster stands for one of ours only if each holds more of the other than any rival
+    does. So a cluster that a draw splits or merges loses its lesser part.
+    """
+    counts = draws.counts(draws.atoms, groups, int(groups.max()) + 1)
+    voters = np.argsort(-likeness(draws, counts), kind="stable")[: recipe.voting_draws]
+    kept = np.zeros(len(groups), np.float32)
+    for voter in voters:
+        table = counts[:, slice(*np.searchsorted(draws.draw_of, [voter, voter + 1]))]
+        theirs, ours = largest_in_rows(table)[0], largest_in_rows(sp.csr_array(table.T))[0]
+        matches = np.where(theirs[ours] == np.arange(len(ours)), ours, -1)
+        kept += matches[draws.partitions[voter]][draws.atoms] == groups
+    return kept / len(voters)

@@ -1,10 +1,11 @@
 """Each node's cluster and confidence at every level.
 
-    confidence = p (1 - w + w a)
+    confidence = p^(1 - w/2) a^(w/2)
 
 p is the models' probability of the node's cluster, and a is the draws' agreement. The weight w is
 the block model's misfit where the cluster is a leaf, and 1 where it is any other cut of the tree,
-which no model has weighed against other cuts.
+which no model has weighed against other cuts. At w = 1 both estimate the same chance, each too
+harshly (p is tempered, and one draw errs more often than a vote), so it is their geometric mean.
 """
 
 from typing import NamedTuple
@@ -13,8 +14,18 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from nodesure.arrays import Floats, Groups, entries_at, looked_up, membership
+from nodesure.arrays import (
+    Floats,
+    Groups,
+    Mask,
+    entries_at,
+    looked_up,
+    membership,
+    of_groups,
+    renumbered,
+)
 from nodesure.clusters.hierarchy import Hierarchy
+from nodesure.clusters.tree import Tree
 from nodesure.recipe import Recipe
 from nodesure.record import Placement
 from nodesure.trust.agreement import agreement
@@ -61,7 +72,7 @@ def _graded(hierarchy: Hierarchy, placement: Placement, groups: Groups, recipe: 
     clusters, chances = looked_up(groups, placement.pieces), chances_at(placement, groups)
     own = entries_at(chances, clusters) * (1 - placement.foreignness)
     own *= hierarchy.has_structure or groups.any()
-    if hierarchy.draws is None or hierarchy.pieces is None:
+    if hierarchy.draws is None or hierarchy.tree is None or hierarchy.pieces is None:
         return Graded(clusters, own.clip(0, 1).astype(np.float32), own.astype(np.float32))
     fitted = looked_up(groups, hierarchy.pieces)
     votes = agreement(hierarchy.draws, fitted, recipe)
@@ -69,18 +80,30 @@ def _graded(hierarchy: Hierarchy, placement: Placement, groups: Groups, recipe: 
     usual = pd.Series(votes).groupby(fitted).median().reindex(range(groups.max() + 1)).fillna(0)
     is_same = (placement.known >= 0) & (fitted[placement.known] == clusters)
     agreed = np.where(is_same, votes[placement.known], usual.to_numpy()[clusters])
-    n_pieces, leaves = np.bincount(groups), hierarchy.leaves
-    pairs = np.unique(np.c_[groups, leaves], axis=0, return_counts=True)
-    (cluster, leaf), shared = pairs[0].T, pairs[1]
-    weights = np.ones(len(n_pieces))
-    is_leaf = (shared == n_pieces[cluster]) & (shared == np.bincount(leaves)[leaf])
-    weights[cluster[is_leaf]] = hierarchy.main.block_model.misfit(recipe)
-    weight = weights[clusters]
-    confidence = own * (1 - weight + weight * agreed)
-    stability = (1 - weight) * own + weight * agreed
+    weight = np.where(
+        _is_leaf(groups, hierarchy.leaves), hierarchy.main.block_model.misfit(recipe), 1
+    )
+    weight = weight[clusters]
+    is_attached = _is_attached(groups, hierarchy.tree)[placement.pieces]
+    confidence = own ** (1 - weight / 2) * agreed ** (weight / 2) * is_attached
+    stability = ((1 - weight) * own + weight * agreed) * is_attached
     return Graded(
         clusters, *(each.clip(0, 1).astype(np.float32) for each in (confidence, stability))
     )
+
+
+def _is_leaf(groups: Groups, leaves: Groups) -> Mask:
+    """For each cluster, from the cluster and the leaf of each piece."""
+    own = of_groups(leaves, groups)
+    shared = np.bincount(groups, leaves == own[groups])
+    return np.asarray((shared == np.bincount(groups)) & (shared == np.bincount(leaves)[own]))
+
+
+def _is_attached(groups: Groups, tree: Tree) -> Mask:
+    """For each piece: most of its cluster is on its island. Nothing ties it to any other."""
+    parts = renumbered(groups * (tree.islands.max() + 2) + tree.islands + 1)
+    sizes = np.bincount(parts, tree.sizes)[parts]
+    return np.asarray(2 * sizes > np.bincount(groups, tree.sizes)[groups])
 
 
 def _holds(coarse: Groups, fine: Groups) -> bool:
