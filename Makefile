@@ -36,9 +36,9 @@ lint: install
 	$(BIN)/lint-imports
 
 peers: install
-	$(BIN)/pip install --quiet --constraint constraints.txt pyagc
+	$(BIN)/pip install --quiet --constraint constraints.txt pyagc scikit-network
 
-# Both need NODESURE_DATA. ARGS picks parts, as in: make quality ARGS="trust labels"
+# Both need NODESURE_DATA. ARGS picks parts, as in: make quality ARGS="tree sure"
 quality: peers
 	$(BIN)/python -m benchmarks.quality $(ARGS)
 

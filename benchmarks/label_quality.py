@@ -9,10 +9,10 @@ from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 
 from benchmarks.measures import SPLITS, calibration_error, dataset, default_fit, risk_area
 from benchmarks.tables import kept, print_table, run_parts
-from nodesure.pipeline.model import classify
-from nodesure.runtime.run import Run
-from nodesure.reproduce.scoring import split_nodes
 from nodesure.labels.conformal import least_rank
+from nodesure.pipeline.model import classify
+from nodesure.reproduce.scoring import split_nodes
+from nodesure.runtime.run import Run
 
 COVERAGE = 0.9
 

@@ -10,29 +10,19 @@ from threadpoolctl import threadpool_limits
 import nodesure
 from benchmarks import peers
 from benchmarks.tables import kept
-from nodesure.api import run_fit
-from nodesure.config import Recipe, Settings
-from nodesure.runtime.run import Run
 from nodesure.reproduce.scoring import clustering_scores, probe, rightly_clustered
 from nodesure.trust.retention import retention_area
 
 SPLITS = 10
-VARIANTS = {
-    "default": {},
-    "no Bayesian weights": {"initial_raw_deviation": None},
-    "no contrastive training": {"steps": 0},
-    "no encoder": {"encoder_share": 0.0},
-    "no teachers": {"use_teachers": False},
-    "no feature evidence": {"use_feature_evidence": False},
-    "no smoothing": {"reach": 0.0},
-}
+SEEDS = (0, 1, 2)
 
 
 @cache
-def dataset(name, features=True):
-    """The graph, its labels and its number of classes."""
-    graph, labels = nodesure.load_dataset(name)
-    return graph if features else graph.without_features(), labels, len(set(labels) - {-1})
+def dataset(name):
+    """The graph, its labels and its number of classes. `NAME:edges` leaves out the features."""
+    stem = name.removesuffix(":edges")
+    graph, labels = nodesure.load_dataset(stem)
+    return graph if stem == name else graph.without_features(), labels, len(set(labels) - {-1})
 
 
 @cache
@@ -69,14 +59,11 @@ def cluster_figures(labels, clusters, **sureness):
     areas = {
         name: 100 * roc_auc_score(right, score[labels >= 0]) for name, score in sureness.items()
     }
-    return clustering_scores(labels, clusters) | areas | {"found": len(set(clusters))}
+    return clustering_scores(labels, clusters) | areas
 
 
-@kept()
-def ours(name, seed=0, splits=0, features=True, told=True, variant="default"):
-    graph, labels, n_classes = dataset(name, features)
-    settings = Settings(n_classes if told else None, seed, recipe=Recipe(**VARIANTS[variant]))
-    result = run_fit(graph, None, settings, Run(seed))
+def result_figures(result, labels, splits):
+    graph = result.graph
     nodes, edges = result.nodes, graph.adjacency.tocoo()
     clusters, degrees = nodes["cluster"].to_numpy(), graph.adjacency.sum(axis=1)
     alike = np.bincount(edges.row, clusters[edges.row] == clusters[edges.col], graph.n_nodes)
@@ -90,12 +77,20 @@ def ours(name, seed=0, splits=0, features=True, told=True, variant="default"):
     )
     right, sure = rightly_clustered(labels, clusters), (nodes["status"] == "sure")[labels >= 0]
     figures |= {"sure": 100 * sure.mean(), "sure_acc": 100 * right[sure].sum() / max(sure.sum(), 1)}
-    return figures | probe_figures(result.embeddings, labels, splits) | {"clusters": clusters}
+    return figures | probe_figures(result.embeddings, labels, splits)
+
+
+@kept()
+def ours(name, seed, splits):
+    """With the number of clusters given."""
+    graph, labels, n_classes = dataset(name)
+    result = nodesure.fit(graph, clusters=n_classes, seed=seed)
+    return result_figures(result, labels, splits) | {"clusters": result.nodes["cluster"].to_numpy()}
 
 
 @kept(of_peer=True)
-def baseline(name, splits=SPLITS, features=True):
-    graph, labels, n_classes = dataset(name, features)
+def baseline(name, splits=SPLITS):
+    graph, labels, n_classes = dataset(name)
     embeddings, clusters, margin = peers.training_free(graph, n_classes)
     figures = cluster_figures(labels, clusters, confidence=margin)
     return figures | probe_figures(embeddings, labels, splits)

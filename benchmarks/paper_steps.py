@@ -18,12 +18,12 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from nodesure.reading.datasets import load_dataset
 from nodesure.maths.propagation import CPU
 from nodesure.methods.vgcl import model as vgcl
 from nodesure.methods.vgecle import model as vgecle
 from nodesure.presets import vgcl_settings, vgecle_settings
 from nodesure.progress import Progress
+from nodesure.reading.datasets import load_dataset
 
 
 def dense(matrix, device):
@@ -156,14 +156,13 @@ def measure(dataset, side, count, device):
     return seconds, unit * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
 
 
-# What is timed on each graph, how many times, and the speed-up to reach.
+# What is timed on each graph, and how many times.
 WORK = {
-    "cora": ("infonce step", 21, 8),
-    "pubmed": ("infonce step", 3, 15),
-    "blogcatalog": ("vgecle epoch", 5, 3),
-    "flickr": ("vgecle epoch", 5, 3),
+    "cora": ("infonce step", 21),
+    "pubmed": ("infonce step", 3),
+    "blogcatalog": ("vgecle epoch", 5),
+    "flickr": ("vgecle epoch", 5),
 }
-GPU_TARGETS = {"pubmed": 5}
 ROUNDS = 3
 
 
@@ -179,18 +178,14 @@ def compare(datasets, device):
     """Print the table, and return the seconds of the reference on each graph."""
     name = torch.cuda.get_device_name(device) if device.type == "cuda" else device
     print(f"\n{name}, {torch.get_num_threads()} threads, torch {torch.__version__}\n")
-    print("| Work | Graph | Reference | nodesure | Speed-up | Target |\n" + "| --- " * 6 + "|")
+    print("| Work | Graph | Reference | nodesure | Speed-up |\n" + "| --- " * 5 + "|")
     references = {}
     for dataset in datasets:
-        work, count, target = WORK[dataset]
+        work, count = WORK[dataset]
         theirs, ours = _side_by_side(dataset, count, device)
-        if device.type == "cuda":
-            target = GPU_TARGETS.get(dataset, "")
         costs = " | ".join(
             f"{seconds:.3f} s, {peak / 1e9:.2f} GB" for seconds, peak in (theirs, ours)
         )
-        print(
-            f"| {work} | {dataset} | {costs} | {theirs[0] / ours[0]:.1f}x | {target} |", flush=True
-        )
+        print(f"| {work} | {dataset} | {costs} | {theirs[0] / ours[0]:.1f}x |", flush=True)
         references[dataset] = theirs[0]
     return references

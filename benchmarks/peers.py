@@ -23,6 +23,13 @@ def leiden(graph, seed=0):
     return np.array(network.community_leiden("modularity", weights).membership)
 
 
+def paris(graph):
+    """The merges of scikit-network's dendrogram, from the bottom up."""
+    from sknetwork.hierarchy import Paris
+
+    return Paris().fit_predict(sp.csr_matrix(graph.adjacency, dtype=float))[:, :2].astype(int)
+
+
 def training_free(graph, n_clusters, seed=0):
     """Embeddings, clusters, and k-means' margin: from smoothed features, or else the spectrum."""
     from sklearn.cluster import KMeans

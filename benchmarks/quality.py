@@ -1,8 +1,9 @@
-"""Every quality figure in docs/, beside its target and its peers.
+"""Every quality figure in docs/, beside its peers.
 
     python -m benchmarks.quality [PART ...]
 
-Figures are kept in benchmarks/.results, so an interrupted run resumes.
+Figures are kept in benchmarks/.results, so an interrupted run resumes. Any change to the source
+starts them afresh.
 """
 
 from itertools import combinations
@@ -12,9 +13,10 @@ from sklearn.metrics import adjusted_rand_score, roc_auc_score
 
 import nodesure
 from benchmarks import label_quality
+from benchmarks.ablation import ablation
 from benchmarks.measures import (
+    SEEDS,
     SPLITS,
-    VARIANTS,
     baseline,
     calibration_error,
     dataset,
@@ -24,20 +26,14 @@ from benchmarks.measures import (
     ours,
 )
 from benchmarks.planted import planted
-from benchmarks.tables import kept, print_table, run_parts
+from benchmarks.tables import kept, print_table, run_parts, with_mean
+from benchmarks.tree_quality import hierarchy, sure, tree
 from nodesure.reproduce.scoring import rightly_clustered
 
-# Probe accuracy, ACC and NMI.
-TARGETS = {
-    "cora": (86.0, 76, 60.5),
-    "citeseer": (74.5, 71.5, 46),
-    "pubmed": (87.5, 72, 35),
-    "amazon_photo": (95.0, 81, 74),
-    "amazon_computers": (91.2, 58, 58),
-    "coauthor_cs": (95.0, 78, 82),
-    "blogcatalog": (93.5, 90, 78),
-    "flickr": (88.0, 85, 72),
-}
+EIGHT = (
+    *("cora", "citeseer", "pubmed", "amazon_photo", "amazon_computers", "coauthor_cs"),
+    *("blogcatalog", "flickr"),
+)
 OTHERS = ("wiki", "actor", "texas", "digits", "email_eu_core", "football", "airports_usa")
 EDGES_ALONE = (
     "cora",
@@ -49,7 +45,6 @@ EDGES_ALONE = (
     "football",
 )
 NS4GC_GRAPHS = ("cora", "citeseer", "amazon_photo")  # it takes hours on the others
-SEEDS = (0, 1, 2)
 
 
 def mean_of(runs, key):
@@ -64,28 +59,21 @@ def triple(runs):
     return " / ".join(f"{mean_of(runs, key):.1f}" for key in ("probe", "acc", "nmi"))
 
 
-def with_mean(rows):
-    rows = list(rows)
-    return [*rows, ["mean", *(float(each) for each in np.mean([row[1:] for row in rows], axis=0))]]
-
-
 def defaults():
     def row(name):
         runs = seeds_of(name)
         pairs = combinations((run["clusters"] for run in runs), 2)
         agreement = np.mean([adjusted_rand_score(*pair) for pair in pairs])
-        target = " / ".join(map(str, TARGETS.get(name, ())))
         return (
             name,
             triple(runs),
-            target,
             triple([baseline(name)]),
             leiden(name)["nmi"],
             f"{agreement:.2f}",
         )
 
-    header = ("Graph", "nodesure", "Target", "Baseline", "Leiden NMI", "Seeds' ARI")
-    print_table("Probe / ACC / NMI", header, map(row, (*TARGETS, *OTHERS)))
+    header = ("Graph", "nodesure", "Baseline", "Leiden NMI", "Seeds' ARI")
+    print_table("Probe / ACC / NMI", header, map(row, (*EIGHT, *OTHERS)))
     rows = (
         (name, mean_of(seeds_of(name), "probe"), features_alone(name)["probe"])
         for name in ("actor", "texas")
@@ -110,13 +98,12 @@ def peer():
 
 def edges():
     def row(name):
-        runs = [ours(name, seed, 0, False) for seed in SEEDS]
-        chosen = ours(name, 0, 0, False, False)
-        rivals = (leiden(name)["nmi"], baseline(name, 0, False)["nmi"])
-        return name, mean_of(runs, "nmi"), *rivals, chosen["nmi"], chosen["found"]
+        bare = f"{name}:edges"
+        runs = [ours(bare, seed, 0) for seed in SEEDS]
+        return name, mean_of(runs, "nmi"), leiden(name)["nmi"], baseline(bare, 0)["nmi"]
 
-    header = ("Graph", "nodesure", "Leiden", "Spectral", "Number not given", "Clusters found")
-    print_table("NMI from edges alone", header, map(row, EDGES_ALONE))
+    header = ("Graph", "nodesure", "Leiden", "Spectral")
+    print_table("NMI from edges alone, the number given", header, map(row, EDGES_ALONE))
 
 
 @kept()
@@ -126,14 +113,6 @@ def found_in_planted(first, last, count, inside):
 
 
 def number():
-    def row(name):
-        chosen = ours(name, 0, 0, True, False)
-        nmis = (chosen["nmi"], mean_of(seeds_of(name), "nmi"), leiden(name)["nmi"])
-        return name, dataset(name)[2], chosen["found"], *nmis
-
-    header = ("Graph", "Classes", "Found", "NMI", "NMI when told", "Leiden NMI")
-    print_table("The number of clusters not given", header, with_mean(map(row, TARGETS)))
-    print_table("The same on the other graphs", header, with_mean(map(row, OTHERS)))
     cases = [(100, 100, count, 0.6) for count in (2, 5, 20, 60, 200)]
     cases += [(100, 3000, 3, 0.6), (100, 1000, 30, 0.6), (100, 300, 200, 0.6), (2000, 2000, 1, 0.0)]
     rows = ((case[2], f"{case[0]} to {case[1]}", found_in_planted(*case)) for case in cases)
@@ -178,9 +157,7 @@ def trust():
         return name, *figures, baseline(name)["confidence"], *kept_sure
 
     header = ("Graph", "Confidence", "CMDS", "Degree", "Neighbours", "k-means margin")
-    print_table(
-        "Error AUROC", (*header, "Sure", "ACC of sure", "ACC"), with_mean(map(row, TARGETS))
-    )
+    print_table("Error AUROC", (*header, "Sure", "ACC of sure", "ACC"), with_mean(map(row, EIGHT)))
     cases = [(2, 20, 0.26, None), (2, 20, 0.45, None), (4, 6, 0.5, None), (5, 20, 0.27, None)]
     cases += [(5, 20, 0.35, None), (10, 20, 0.26, None), (10, 20, 0.4, None), (5, 20, 0.3, 0.0)]
     cases += [(5, 10, 0.1, 1.5), (5, 10, 0.3, 1.5), (10, 20, 0.2, 1.5), (10, 10, 0.4, 2.5)]
@@ -206,7 +183,7 @@ def labels():
         return cells
 
     header = ("Accuracy", "Calibration error", "Coverage", "Set size")
-    rows = (row(name, "a fifth") for name in TARGETS)
+    rows = (row(name, "a fifth") for name in EIGHT)
     print_table("A fifth labelled", ("Graph", *header, "Split conformal", "AURC ratio"), rows)
     few = ("cora", "pubmed", "amazon_photo", "flickr")
     rows = (
@@ -220,14 +197,7 @@ def labels():
     print(f"\nNovelty on Cora: AUROC {label_quality.novelty_area():.1f}")
 
 
-def ablation():
-    def row(variant):
-        runs = [ours(name, 0, 2, True, True, variant) for name in TARGETS]
-        return variant, *(mean_of(runs, key) for key in ("probe", "acc", "nmi", "confidence"))
-
-    header = ("Variant", "Probe", "ACC", "NMI", "Error AUROC")
-    print_table("Ablation: means over the eight graphs", header, map(row, VARIANTS))
-
-
 if __name__ == "__main__":
-    run_parts(__doc__, defaults, edges, number, trust, labels, ablation, peer)
+    run_parts(
+        __doc__, tree, sure, hierarchy, defaults, edges, number, trust, labels, ablation, peer
+    )

@@ -32,8 +32,6 @@ from nodesure.config import METHODS
 from nodesure.report.page import render_page
 from nodesure.runtime.device import resolve_device
 
-GOALS = ("Goal", "Measured")
-
 
 @cache
 def whole_fit(name):
@@ -46,44 +44,31 @@ def steps():
     """The papers' training steps, and the whole default fit in steps of the same reference."""
     references = paper_steps.compare(paper_steps.WORK, resolve_device())
     rows = (
-        (name, *whole_fit(name)[:2], f"{whole_fit(name)[0] / references[name]:.2f}", target)
-        for name, target in (("cora", 30), ("pubmed", 0.5))
+        (name, *whole_fit(name)[:2], f"{whole_fit(name)[0] / references[name]:.2f}")
+        for name in ("cora", "pubmed")
     )
-    print_table("The default fit", ("Graph", "Seconds", "GB", "Reference steps", "Target"), rows)
+    print_table("The default fit", ("Graph", "Seconds", "GB", "Reference steps"), rows)
 
 
 def ns4gc():
-    def row(name, target):
+    def row(name):
         theirs, _, found = peer("ns4gc", name, nodesure.load_dataset(name)[1])
         ratio = theirs.seconds / whole_fit(name)[0]
-        return name, *whole_fit(name), *theirs, found["nmi"], ratio, target
+        return name, *whole_fit(name), *theirs, found["nmi"], ratio
 
-    header = ("Graph", "Seconds", "GB", "NMI", "NS4GC seconds", "GB", "NMI", "Speed-up", "Target")
-    print_table(
-        "Beside NS4GC", header, (row(*case) for case in (("cora", 4), ("amazon_photo", 30)))
-    )
+    header = ("Graph", "Seconds", "GB", "NMI", "NS4GC seconds", "GB", "NMI", "Speed-up")
+    print_table("Beside NS4GC", header, map(row, ("cora", "amazon_photo")))
 
 
 def million():
-    rows, ours, theirs = [], [], []
-    for n_nodes in (100_000, 1_000_000):
+    def row(n_nodes):
         edges, features, groups = planted([n_nodes // 20] * 20, signal=1.5)
-        ours.append(writing("run", "fit", saved(edges, features), "--clusters", 20))
+        ours = writing("run", "fit", saved(edges, features), "--clusters", 20)
         cost, taken, found = peer("leiden", saved(edges), groups)
-        theirs.append(taken)
-        rows.append(
-            (f"{n_nodes:,}", *ours[-1], scores(groups)["acc"], taken, cost[1], found["acc"])
-        )
+        return f"{n_nodes:,}", *ours, scores(groups)["acc"], taken, cost.gigabytes, found["acc"]
+
     header = ("Nodes", "Seconds", "GB", "ACC", "Leiden seconds", "GB", "ACC")
-    print_table("20 planted groups, degree 20, 64 features", header, rows)
-    goals = [
-        ("Under 2 times Leiden's time", f"{ours[1].seconds / theirs[1]:.2f}"),
-        ("At most 13 times the time of a tenth", ours[1].seconds / ours[0].seconds),
-        ("Under 6 GB", ours[1].gigabytes),
-        ("ACC of at least 98", scores(groups)["acc"]),
-        ("On a GPU, 15 seconds", ours[1].seconds if resolve_device().type == "cuda" else "no GPU"),
-    ]
-    print_table("A million nodes", GOALS, goals)
+    print_table("20 planted groups, degree 20, 64 features", header, map(row, (10**5, 10**6)))
 
 
 def dblp():
@@ -104,12 +89,6 @@ def dblp():
     print_table(
         "com_dblp, the number of clusters not given", ("Work", "Seconds", "GB", "NMI"), rows
     )
-    goals = [
-        ("Under 30 times Leiden's time", whole.seconds / taken),
-        ("NMI no lower than Leiden's", f"{nmi - found['nmi']:+.1f}"),
-        ("apply in under a third of the fit", f"{applied.seconds / before.seconds:.2f}"),
-    ]
-    print_table("com_dblp", GOALS, goals)
 
 
 def shapes():
@@ -170,7 +149,7 @@ def report():
         yield "A million planted", nodesure.read_graph(*planted([50_000] * 20, signal=1.5)[:2]), 20
 
     header = ("Graph", "MB", "Seconds to make", "Share of the fit", "To open", "To choose a node")
-    print_table("The report: under 15 MB, and a fifth of the fit", header, starmap(row, cases()))
+    print_table("The report", header, starmap(row, cases()))
 
 
 def commands():
@@ -190,6 +169,10 @@ def commands():
         yield title, "of which CMDS", "", "", f"{result.summary['seconds']['sampling']:.2f}"
         work = {
             "check": (command("check", path), lambda: nodesure.read_graph(path)),
+            "cut": (
+                writing("new", "cut", run, "--clusters", 2 * count),
+                lambda: result.cut(clusters=2 * count),
+            ),
             "apply": (writing("new", "apply", run, path), lambda: result.apply(graph)),
             "audit": (
                 writing("new", "audit", path, OUT / "clusters.csv"),
@@ -230,13 +213,12 @@ def reading():
     ours, theirs = np.median(
         [[seconds(read, OUT / "edges.csv")[0] for read in readers] for _ in range(5)], axis=0
     )
-    row = (f"{ours:.2f}", f"{theirs:.2f}", ours / theirs, 2)
-    print_table(
-        "Seconds to read 10 million edges", ("read_graph", "pandas", "Ratio", "Target"), [row]
-    )
+    row = (f"{ours:.2f}", f"{theirs:.2f}", ours / theirs)
+    print_table("Seconds to read 10 million edges", ("read_graph", "pandas", "Ratio"), [row])
 
 
 if __name__ == "__main__":
+    writing("run", "fit", "digits")  # so that no timed fit is the one that compiles the kernels
     run_parts(
         __doc__, commands, methods, reading, steps, million, dblp, shapes, ranks, report, ns4gc
     )

@@ -2,14 +2,17 @@
 
 import argparse
 import hashlib
+import inspect
 import json
-from functools import cache, wraps
+from functools import wraps
 from pathlib import Path
+
+import numpy as np
 
 import nodesure
 
-RESULTS = Path(__file__).parent / ".results"
-MODEL_PARTS = ("config.py", "features", "maths", "nn", "pipeline", "trust", "io/blocks")
+HERE = Path(__file__).parent
+RESULTS = HERE / ".results"
 
 
 def print_table(title, header, rows):
@@ -18,6 +21,19 @@ def print_table(title, header, rows):
     for row in rows:
         cells = (f"{cell:.1f}" if isinstance(cell, float) else str(cell) for cell in row)
         print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def mean_row(title, rows):
+    """Of rows that are a name and then numbers."""
+    return title, *np.nanmean([row[1:] for row in rows], axis=0)
+
+
+def with_mean(rows):
+    seen = []
+    for row in rows:
+        seen.append(row)
+        yield row
+    yield mean_row("mean", seen)
 
 
 def run_parts(description, *parts):
@@ -31,23 +47,29 @@ def run_parts(description, *parts):
         by_name[name]()
 
 
-@cache
-def _model_version():
-    package, digest = Path(nodesure.__file__).parent, hashlib.sha256()
-    for part in map(package.joinpath, MODEL_PARTS):
-        for file in sorted(part.glob("*.py")) if part.is_dir() else [part]:
-            digest.update(file.read_bytes())
-    return digest.hexdigest()[:12]
+def _version(*files):
+    return hashlib.sha256(b"".join(file.read_bytes() for file in sorted(files))).hexdigest()[:12]
+
+
+# Taken as the package is loaded, since its files may be edited during a run.
+OUR_VERSION = _version(*Path(nodesure.__file__).parent.rglob("*.py"), *HERE.glob("*.py"))
 
 
 def kept(of_peer=False):
-    """Keep a function's figures by its arguments; nodesure's only until its source changes."""
+    """Keep a function's figures by its arguments, until the code behind them changes.
+
+    For a peer, that is the function's file and peers.py; else all of the package and this folder.
+    """
 
     def decorate(measure):
+        folder = RESULTS / OUR_VERSION
+        if of_peer:
+            folder = RESULTS / "peers" / _version(Path(inspect.getfile(measure)), HERE / "peers.py")
+
         @wraps(measure)
         def remembered(*arguments):
             name = "-".join(map(str, (measure.__name__, *arguments)))
-            path = RESULTS / ("peers" if of_peer else _model_version()) / f"{name}.json"
+            path = folder / f"{name}.json"
             if not path.exists():
                 figures = json.dumps(measure(*arguments), default=lambda array: array.tolist())
                 path.parent.mkdir(parents=True, exist_ok=True)
