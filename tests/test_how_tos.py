@@ -5,8 +5,6 @@ import shlex
 import shutil
 from pathlib import Path
 
-import numpy as np
-import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
@@ -50,12 +48,21 @@ def test_citations(data_dir):
 
 @pytest.mark.usefixtures("scanpy")
 def test_single_cell():
-    obs = follow("single-cell")["adata"].obs
+    found = follow("single-cell")
+    obs, types = found["adata"].obs, found["shares"].argmax(axis=1)
     for column in ("leiden_audit_confidence", "nodesure_confidence"):
         assert obs.nsmallest(20, column)["doublet"].mean() > 0.5
     doubted = (obs["leiden_audit_status"] != "sure").groupby(obs["doublet"]).mean()
     assert doubted[True] > 0.5 and doubted[False] < 0.02
     assert "gene" in Path("cells/report.html").read_text(encoding="utf-8")
+
+    def usual_clusters(column):
+        return obs[column].groupby(types).agg(lambda clusters: clusters.mode()[0]).tolist()
+
+    broad = usual_clusters("nodesure_cluster_1")
+    assert len(set(usual_clusters("nodesure"))) == 4
+    assert broad[2] == broad[3] != broad[0]
+    assert len(nodesure.load("broad").clusters) == len(set(broad))
 
 
 def test_fraud():
@@ -64,18 +71,14 @@ def test_fraud():
     assert found["suspects"].index.isin(frauds).mean() > 0.7
     assert len(found["opened"]) == 120
     assert found["flagged"].index.isin(frauds).mean() > 0.7
-    assert nodesure.load("refit").summary["match"]["kept"] > 0.8
 
-    # A new ring, with the attributes of old frauds, shares one device with a customer.
-    ring, rng = [f"R{each}" for each in range(15)], np.random.default_rng(0)
-    devices = [f"X{each}" for each in rng.integers(4, size=60)]
-    logins = pd.DataFrame({"account": [*ring * 4, "R0"], "device": [*devices, "D000"]})
-    accounts = found["accounts"][found["is_fraud"]][:15].assign(**{"Account ID": ring})
-    for name, new in {"logins": logins, "accounts": accounts}.items():
-        pd.concat([found[name], new]).to_csv(f"week3-{name}.csv", index=False)
-    week3 = nodesure.load("week1-checked").apply("week3-logins.csv", "week3-accounts.csv")
-    nodes = week3.nodes.set_index("id")
-    usual = nodes.loc[found["opened"].index]
-    assert not nodes["sure_level"][ring].any()
-    assert nodes["novelty"][ring].min() > usual["novelty"].quantile(0.95)
+    ring, week3 = found["recruits"], found["week3"]
+    usual = week3.loc[found["opened"].index]
+    assert set(found["strangers"].index) == {*ring, *found["devices"]}
+    assert not week3["sure_level"][ring].any()
+    assert week3["novelty"][ring].min() > usual["novelty"].quantile(0.95)
     assert (usual["status"] == "sure").mean() > 0.8
+
+    refit = nodesure.load("refit")
+    assert refit.summary["match"]["kept"] > 0.8
+    assert refit.nodes.set_index("id")["cluster"][ring].isin(refit.summary["match"]["new"]).all()
