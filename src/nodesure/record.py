@@ -11,6 +11,7 @@ from nodesure.arrays import Floats, Groups, Mask
 from nodesure.graph import Graph
 
 SURE, REVIEW, UNKNOWN = "sure", "review", "unknown"
+UNSTABLE = 0.5  # below this stability, a cluster is more often lost than kept
 LABEL_SEPARATOR, LIST_SEPARATOR = "|", "; "
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import adjusted_rand_score
 
-from nodesure.clusters.ties import Ties, resampled
+from nodesure.clusters.ties import Ties
 from nodesure.recipe import Recipe
 from tests.graphs import planted_graph, weighted_graph
 from tests.results import assert_levels_agree, assert_same_tables, with_recipe
@@ -33,7 +33,7 @@ def test_over_budget_each_node_keeps_its_heaviest_tie():
 
 def test_resampling_drops_a_tie_at_both_ends():
     ties = ties_of(weighted_graph(500, 8000))
-    kept = resampled(ties.weights, 0.2, np.random.default_rng(0)).toarray()
+    kept = ties.resampled(False, 0.2, np.random.default_rng(0)).toarray()
     assert (kept == kept.T).all()
     assert np.count_nonzero(kept) / ties.weights.nnz == pytest.approx(0.8, abs=0.02)
 

@@ -18,7 +18,7 @@ def test_scores_are_the_mixtures_log_joint_up_to_a_constant():
 
 def test_micro_clusters_reach_a_tiny_distant_group():
     random = torch.Generator().manual_seed(0)
-    points = torch.cat([torch.randn(5000, 4, generator=random), torch.full((3, 4), 60.0)])
+    points = torch.cat([torch.randn(1000, 4, generator=random), torch.full((3, 4), 60.0)])
     micro = kmeans.micro_clusters(points, 32, random)
-    assert micro.sizes.sum() == 5003
+    assert micro.sizes.sum() == 1003
     assert micro.sizes[micro.means[:, 0].argmax()] == 3

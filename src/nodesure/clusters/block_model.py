@@ -96,7 +96,7 @@ class BlockModel:
         )
 
     def terms(self) -> tuple[Floats, Floats]:
-        """log likelihood = (gain * weight into the cluster - cost * degree * edge share) * trust."""
+        """log likelihood = trust * (gain * weight into a cluster - cost * degree * its share)."""
         return np.log(self.within / self.between), self.within - self.between
 
     def trust(self, degrees: Floats, recipe: Recipe) -> Floats:

@@ -12,13 +12,14 @@ import torch
 
 from nodesure.arrays import Floats, Groups, compact, membership, rows_of_entries
 from nodesure.clusters.louvain import by_modularity
-from nodesure.clusters.ties import Ties, resampled
+from nodesure.clusters.ties import Ties
 from nodesure.maths import kmeans
 from nodesure.maths.compiled import compiled, in_threads
 from nodesure.maths.kmeans import Centres
 from nodesure.maths.rows import unit_rows
 from nodesure.recipe import Recipe
 
+N_VIEWS = 4  # mixtures of like size share micro-clusters, which cost more than a draw
 View = Callable[[int], Floats]  # the atoms as points, for a draw of about this many clusters
 
 
@@ -35,15 +36,11 @@ class Draws:
     def by_louvain(cls, ties: Ties, recipe: Recipe, random: np.random.Generator) -> Self:
         """Modularity's optimum on resampled ties, over a ladder of resolutions."""
         low, count = recipe.least_resolution, recipe.edge_draws
-        high = max(len(ties.loops) / recipe.finest_size, 1 / low)
+        high = max(len(ties.loops) / (2 * recipe.least_size), 1 / low)
         ladder = low * (high / low) ** np.linspace(0, 1, count) ** recipe.ladder_bend
 
         def draw(rung: int, own: np.random.Generator) -> Groups:
-            weights = resampled(
-                ties.edges if rung % recipe.bare_period == 1 else ties.weights,
-                recipe.dropped_share,
-                own,
-            )
+            weights = ties.resampled(rung % recipe.bare_period == 1, recipe.dropped_share, own)
             return by_modularity(weights, weights.sum(axis=1) + ties.loops, ladder[rung], own)
 
         partitions = np.stack(in_threads(draw, range(count), random.spawn(count)))
@@ -60,7 +57,7 @@ class Draws:
         count = recipe.mixture_draws
         most = np.clip(self.partitions.shape[1] // recipe.least_size, 3, recipe.most_components)
         sizes = np.geomspace(2, most, count).round().astype(int)
-        bands = np.array_split(sizes, recipe.mixture_views)
+        bands = np.array_split(sizes, N_VIEWS)
         generator = kmeans.generator_of(random)
         found = [
             partition

@@ -4,13 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from nodesure.arrays import Groups, looked_up, renumbered
+from nodesure.arrays import Floats, Groups, looked_up, renumbered
 from nodesure.clusters import level
 from nodesure.clusters.draws import mixtures
+from nodesure.clusters.ground import Ground
 from nodesure.clusters.partition import Nodes, Partition
-from nodesure.clusters.tree import Ground, Tree, indistinct
+from nodesure.clusters.tree import Tree
 from nodesure.config import Settings
 from nodesure.maths import kmeans
+
+TRIAL_SWEEPS = 15  # on a graph without groups, the usual many would be for nothing
 
 
 def first_cut(
@@ -25,49 +28,54 @@ def first_cut(
 
     def cut(fences: Groups, is_final: bool) -> tuple[Groups, bool]:
         assert ground is not None
-        tree, pieces = Tree.fit(ground, fences, own_random, settings.clusters or 0, not is_final)
-        if settings.clusters and tree.n_leaves == 1 and ground.features.any():
-            groups = _by_features(ground, settings.clusters, own_random)
-            if len(np.unique(indistinct(ground, groups, 0))) > 1:
-                return groups, True
+        tree, pieces = Tree.fit(ground, fences, own_random, settings.clusters or 0)
         if settings.clusters:
-            return looked_up(_of_count(tree, settings), pieces), True
+            return _of_count(ground, tree, pieces, settings, own_random), True
         most = tree.n_leaves if is_final else max(tree.n_leaves, recipe.most_components)
         cuts = level.scored_cuts(tree, pieces, ground.draws, recipe, most)
         best = max(cuts, key=lambda each: each.merit)
-        if best.count > tree.n_leaves:
+        if best.asked > tree.n_leaves:
             return looked_up(best.groups, pieces), False
-        return looked_up(level.first_level(tree, cuts, settings.resolution), pieces), True
+        return looked_up(level.first_level(tree, cuts, settings.resolution, recipe), pieces), True
 
     groups, is_final = shard.by_first(lambda: cut(np.zeros(shard.n_nodes, np.int64), False))
     if is_final:
         return groups
-    # Few sweeps: on a graph without groups, the usual many would be for nothing.
-    nodes, count = (
-        nodes._replace(recipe=replace(recipe, faint_sweeps=recipe.trial_sweeps)),
-        groups.max() + 1,
-    )
-    trial = Partition.around(nodes, groups, np.zeros(count, np.int64), random)
-    trial, drawn = trial.learned(nodes, groups, False, random)
-    found = renumbered(trial.settled(nodes, drawn, False, random).likeliest(shard))
+    nodes = nodes._replace(recipe=replace(recipe, faint_sweeps=TRIAL_SWEEPS))
+    trial = Partition.around(nodes, groups, np.zeros(groups.max() + 1, np.int64), random)
+    found = renumbered(trial.learned(nodes, groups, False, random)[1])
 
     def tested() -> Groups:
         assert ground is not None
-        kinds = indistinct(ground, found, ground.least_size)
+        kinds = ground.indistinct(found, ground.least_size)
         return cut(renumbered(looked_up(kinds, found)), True)[0]
 
     return shard.by_first(tested)
 
 
-def _by_features(ground: Ground, count: int, random: np.random.Generator) -> Groups:
-    """For a graph whose edges hold no groups, but whose features may."""
-    found = mixtures(ground.features, np.array([count]), ground.recipe, kmeans.generator_of(random))
-    return renumbered(found[0])
+def _of_count(
+    ground: Ground, tree: Tree, pieces: Groups, settings: Settings, random: np.random.Generator
+) -> Groups:
+    """As many clusters as were asked for, or fewer if some would be too small.
 
-
-def _of_count(tree: Tree, settings: Settings) -> Groups:
-    """As many clusters as were asked for, or fewer if some would be too small."""
+    The tree's cut competes with a mixture of that many, which is better where groups are faint.
+    If the edges hold no groups at all, the features alone may.
+    """
     count, least = settings.clusters or 1, settings.min_cluster_size or 1
     while count > 1 and np.bincount(tree.cut(count), tree.sizes).min() < least:
         count -= 1
-    return tree.cut(count)
+    found = looked_up(tree.cut(count), pieces)
+    if not 1 < count <= settings.recipe.most_components:
+        return found
+
+    def mixture(points: Floats, rows: Groups) -> Groups:
+        generator = kmeans.generator_of(random)
+        (groups,) = mixtures(points, np.array([count]), settings.recipe, generator)
+        groups = renumbered(np.where(ground.islands >= 0, groups[rows], -1))
+        return groups if np.bincount(groups + 1, minlength=count + 1)[1:].min() >= least else found
+
+    if tree.n_leaves == 1 and ground.features.any():
+        groups = mixture(ground.features, np.arange(len(found)))
+        if len(np.unique(ground.indistinct(groups))) > 1:
+            return groups
+    return max(found, mixture(ground.points, ground.ties.atoms), key=ground.clearness)

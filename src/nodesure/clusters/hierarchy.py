@@ -18,9 +18,10 @@ from nodesure.arrays import (
 from nodesure.clusters import level
 from nodesure.clusters.draws import Draws
 from nodesure.clusters.first_cut import first_cut
+from nodesure.clusters.ground import Ground
 from nodesure.clusters.newcomers import foreignness
 from nodesure.clusters.partition import Nodes, Partition, Settled, kept_alive
-from nodesure.clusters.tree import Ground, Tree, indistinct
+from nodesure.clusters.tree import Tree
 from nodesure.config import Settings
 from nodesure.maths.rows import as_array, as_tensor, by_chunks
 from nodesure.record import Placement
@@ -59,15 +60,14 @@ class Hierarchy:
 
         Only the first rank has `ground`. Clusters that are `given` take the first cut's place.
         """
-        shard, (first, second, last) = nodes.shard, random.spawn(3)
+        shard, (first, second) = nodes.shard, random.spawn(2)
         groups = first_cut(nodes, ground, settings, first) if given is None else given
         parents = np.zeros(groups.max() + 1, np.int64)
         main = Partition.around(nodes, groups, parents, random)
         start = main.starts(nodes, np.where(nodes.is_blank & (groups < 0), -1, 0), groups)
-        main, drawn = main.learned(nodes, start, given is not None, random)
+        main, found = main.learned(nodes, start, given is not None, random)
         is_exact = given is not None or settings.clusters is not None
         least = settings.min_cluster_size or (1 if is_exact else settings.least_size(len(start)))
-        found = main.settled(nodes, drawn, given is not None, last).likeliest(shard)
         if given is None:
             groups = kept_alive(start, found, least, nodes.recipe)
         else:
@@ -76,7 +76,7 @@ class Hierarchy:
         def grown() -> tuple[Tree, Groups, Draws, Groups]:
             assert ground is not None
             tree, pieces = Tree.fit(ground, groups, second)
-            same_as = indistinct(ground, groups, 0) if is_exact else parents.cumsum()
+            same_as = ground.indistinct(groups) if is_exact else parents.cumsum()
             return tree, pieces, ground.draws, same_as
 
         tree, pieces, draws, same_as = shard.by_first(grown)
@@ -137,7 +137,7 @@ class Hierarchy:
         clusters: Groups,
         random: np.random.Generator,
     ) -> Placement | None:
-        """Every node's leaf within its main cluster, and its chances. Only the first rank gets it."""
+        """Every node's leaf within its main cluster, and its chances, on the first rank."""
         before, leaves, fine = self.fitted_pieces(known), clusters, None
         if self.finest:
             start = self.finest.starts(nodes, clusters, looked_up(self.leaves, before))
@@ -162,7 +162,8 @@ class Hierarchy:
         is_own = chances.indices == clusters[rows]
         own = entries_at(chances, clusters)
         within = membership(leaves, self.n_clusters) if within is None else within
-        inner = rows_of_entries(within)
+        # The few leaves that were kept share all of it.
+        inner, own = rows_of_entries(within), own / within.sum(axis=1).clip(min=1e-9)
         inner_pieces = np.where(
             within.indices == leaves[inner], pieces[inner], usual[within.indices]
         )
@@ -187,13 +188,13 @@ class Hierarchy:
         cuts = level.scored_cuts(
             self.tree, self.pieces, self.draws, settings.recipe, self.tree.n_leaves, exact, first
         )
-        shown = next(cut for cut in cuts if cut.count == first)
+        shown = next(cut for cut in cuts if cut.asked == first)
         chosen = level.chosen_levels(cuts, shown, settings.recipe)
         groups = [
-            self.clusters if cut.count == self.n_clusters == cut.groups.max() + 1 else cut.groups
+            self.clusters if cut.asked == self.n_clusters == cut.groups.max() + 1 else cut.groups
             for cut in chosen
         ]
-        return groups, [cut.count for cut in chosen].index(first)
+        return groups, [cut.asked for cut in chosen].index(first)
 
     def _conflicted(self, nodes: Nodes, clusters: Groups) -> torch.Tensor:
         """Whether a node's features favour one cluster, and most of its edges another."""

@@ -8,24 +8,19 @@ import scipy.sparse as sp
 from nodesure.arrays import Groups, membership
 from nodesure.clusters.draws import Draws
 from nodesure.clusters.tree import Tree
+from nodesure.maths.compiled import in_threads
 from nodesure.recipe import Recipe
 
 MOST_LEVELS = 8
 CUTS_PER_DOUBLING = 12
-TOLERANCE = 0.01  # of the merit: a small group barely moves it, and is worth seeing
 
 
 class Cut(NamedTuple):
-    count: int  # as asked of the tree
+    asked: int  # clusters, of the tree
     groups: Groups  # by piece
     support: float  # the mean ARI with the draws that are most like it
-    consensus: float  # the mean ARI with all mixtures
+    merit: float  # that, times a root of the mean ARI with all mixtures, which favour broad cuts
     grain: float  # the entropy of its sizes
-
-    @property
-    def merit(self) -> float:
-        """Among scales of equal support, the mixtures favour those that explain most."""
-        return float(self.support * self.consensus**0.5)
 
 
 def likeness(draws: Draws, counts: sp.csr_array) -> np.ndarray:
@@ -61,16 +56,16 @@ def scored_cuts(
         scores = likeness(draws, sp.csr_array(membership(groups, groups.max() + 1).T) @ counts)
         shares = np.bincount(groups, tree.sizes) / tree.sizes.sum()
         support = np.sort(scores)[-recipe.voting_draws :].mean()
-        consensus = scores[draws.n_louvain :].mean()
-        return Cut(count, groups, max(support, 0), max(consensus, 0), -shares @ np.log(shares))
+        merit = max(support, 0) * max(scores[draws.n_louvain :].mean(), 0) ** recipe.consensus_power
+        return Cut(count, groups, support, merit, -shares @ np.log(shares))
 
-    return [scored(count) for count in sorted({*ladder.tolist(), tree.n_leaves, also})]
+    return in_threads(scored, sorted({*ladder.tolist(), tree.n_leaves, also}))
 
 
-def first_level(tree: Tree, cuts: list[Cut], resolution: float) -> Groups:
+def first_level(tree: Tree, cuts: list[Cut], resolution: float, recipe: Recipe) -> Groups:
     """The finest cut of about the best merit; then `resolution` times as many clusters."""
     best = max(cut.merit for cut in cuts)
-    count = max(cut.count for cut in cuts if cut.merit >= (1 - TOLERANCE) * best)
+    count = max(cut.asked for cut in cuts if cut.merit >= (1 - recipe.merit_tolerance) * best)
     return tree.cut(int(np.clip(round(count * resolution), 1, tree.n_leaves)), parts_islands=True)
 
 
@@ -84,4 +79,4 @@ def chosen_levels(cuts: list[Cut], first: Cut, recipe: Recipe) -> list[Cut]:
         is_apart = all(abs(cut.grain - other.grain) > step for other in chosen)
         if is_apart and cut.support > recipe.least_support * first.support:
             chosen.append(cut)
-    return sorted(chosen[:MOST_LEVELS], key=lambda cut: cut.count)
+    return sorted(chosen[:MOST_LEVELS], key=lambda cut: cut.asked)

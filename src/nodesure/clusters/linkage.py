@@ -8,7 +8,8 @@ first-moment bound). The gain is the degree-corrected block model's over the noi
 plus  n/2 log(1 + between / within)  for the features along the line between the two means.
 
 A continuum. Any cut of a lattice or a cloud of points beats chance, but its crossing edges close
-short cycles nearly as often as inner ones. Across a real border, they are weak ties.
+short cycles nearly as often as inner ones. Across a real border they are weak ties, or else the
+features show a gap.
 """
 
 from typing import NamedTuple
@@ -37,7 +38,8 @@ class Rule(NamedTuple):
     least_size: float
     noise: float  # the weights' sum of cubes over that of squares: a search exploits the heaviest
     chance_share: float
-    border_ratio: float
+    gap_share: float
+    border_ratios: np.ndarray  # for each group
     border_prior: float
 
 
@@ -48,8 +50,8 @@ def merged(
     """A row per merge: the group that stays, the one that joins it, their similarity, the round.
 
     Each group offers to join the one most like it; the likest offer is taken. In the first round,
-    a group looks only along its ties (a small one, all over its island), and makes no offer across a real border. The arguments are
-    left as the last merge made them.
+    a group looks only along its ties (a small one, all over its island), and makes no offer across
+    a real border. The arguments are overwritten.
     """
     count, sizes = len(fences), sums.sizes
     merges, n_merges = np.zeros((count, 4)), 0
@@ -57,7 +59,7 @@ def merged(
     for stage in range(last_round + 1):
         is_stale = is_alive.copy()
         while count:
-            for group in np.flatnonzero(is_stale):
+            for group in [at for at in range(count) if is_stale[at]]:
                 partner, best, is_small = -1, -1.0, sizes[group] < rule.least_size
                 for other in range(count):
                     if (
@@ -75,7 +77,7 @@ def merged(
                 if stage == BELOW_LEAVES and partner >= 0 and is_real(group, partner, sums, rule):
                     best = -1.0
                 partners[group], offers[group] = partner, best
-            kept = np.argmax(offers)
+            kept = int(np.argmax(offers))
             if offers[kept] < 0:
                 break
             gone = partners[kept]
@@ -105,16 +107,17 @@ def is_real(a: int, b: int, sums: Sums, rule: Rule) -> bool:
     if min(n_a, n_b) < rule.least_size:
         return False
     cost = -_x_log_ratio(n_a, n_a + n_b) - _x_log_ratio(n_b, n_a + n_b)
-    if _edges_gain(a, b, sums, rule.noise) + _features_gain(a, b, sums) < rule.chance_share * cost:
+    by_features = _features_gain(a, b, sums)
+    if by_features + _edges_gain(a, b, sums, rule.noise) < rule.chance_share * cost:
         return False
-    if pairs[EMBEDDED, a, b] <= pairs[SAMPLED, a, b] / 2:
+    if by_features > rule.gap_share * cost or pairs[EMBEDDED, a, b] <= pairs[SAMPLED, a, b] / 2:
         return True
     inner = 0.0
     for side in (a, b):
         inner += pairs[SUPPORT, side, side] / (pairs[SAMPLED, side, side] + 1e-9) / 2
     crossing = pairs[SUPPORT, a, b]
     crossing = (crossing + rule.border_prior * inner) / (pairs[SAMPLED, a, b] + rule.border_prior)
-    return bool(crossing < rule.border_ratio * inner)
+    return bool(crossing < rule.border_ratios[a] * inner)
 
 
 @compiled

@@ -10,21 +10,35 @@ import scipy.sparse as sp
 from nodesure.arrays import Groups, compact
 from nodesure.maths.compiled import compiled
 
-MOST_VISITS = 8  # per node and level: in a graph without groups, nodes would wander for long
+MOST_VISITS = 6  # per node and level: in a graph without groups, nodes would wander for long
+N_RUNS = 4096  # of consecutive nodes, which are visited together since they lie together in memory
 
 
 def communities(
     ties: sp.csr_array, volumes: np.ndarray, price: float, random: np.random.Generator
 ) -> Groups:
     """Each node's group, numbered from 0."""
-    groups = np.arange(len(volumes), dtype=np.int32)
-    order, volumes = random.permutation(groups), volumes.astype(np.float64, copy=False)
-    arguments = ties.indptr, ties.indices, ties.data, volumes, price, order
-    if _move(groups, *arguments) == len(groups):
+    groups = moved(ties, volumes, price, random)
+    if groups.max(initial=-1) + 1 == len(groups):
         return groups
-    coarse = contracted(ties, groups)
-    groups = communities(coarse, np.bincount(groups, volumes), price, random)[groups]
-    _move(groups, *arguments)
+    coarse = communities(contracted(ties, groups), np.bincount(groups, volumes), price, random)
+    return moved(ties, volumes, price, random, coarse[groups])
+
+
+def moved(
+    ties: sp.csr_array,
+    volumes: np.ndarray,
+    price: float,
+    random: np.random.Generator,
+    start: Groups | None = None,
+    visits: int = MOST_VISITS,
+) -> Groups:
+    """One level: single nodes move, from their `start` or from groups of their own."""
+    size = len(volumes)
+    groups, run = np.arange(size, dtype=np.int32) if start is None else start, 1 + size // N_RUNS
+    order = (run * random.permutation(1 + size // run)[:, None] + np.arange(run)).ravel()
+    graph = ties.indptr, ties.indices, ties.data, volumes.astype(np.float64, copy=False)
+    _move(groups, *graph, price, order[order < size].astype(np.int32), visits)
     return groups
 
 
@@ -50,14 +64,15 @@ def _move(
     volumes: np.ndarray,
     price: float,
     order: Groups,
-) -> int:
-    """Move nodes to their best groups, number those from 0, and return their count."""
+    visits: int,
+) -> None:
+    """Move nodes to their best groups, and number those from 0."""
     size = len(groups)
     totals, heard, met = np.zeros(size), np.zeros(size, np.float32), np.empty(size, np.int32)
     for node in range(size):
         totals[groups[node]] += volumes[node]
     queue, is_waiting, head, n_waiting = order.copy(), np.ones(size, np.bool_), 0, size
-    for _ in range(MOST_VISITS * size):
+    for _ in range(visits * size):
         if not n_waiting:
             break
         node, n_met = queue[head], 0
@@ -86,7 +101,6 @@ def _move(
         if numbers[groups[node]] < 0:
             numbers[groups[node]], count = count, count + 1
         groups[node] = numbers[groups[node]]
-    return count
 
 
 @compiled

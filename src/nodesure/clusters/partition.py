@@ -14,20 +14,22 @@ import scipy.sparse as sp
 import torch
 from torch import Tensor
 
-from nodesure.arrays import Groups, Mask, looked_up, membership, rows_of_entries, with_values
+from nodesure.arrays import Groups, Mask, looked_up, rows_of_entries, with_values
 from nodesure.clusters.block_model import BlockModel
 from nodesure.clusters.discriminant import Discriminant, DiscriminantFitter
 from nodesure.clusters.leads import Leads
 from nodesure.clusters.mixture import Components, Posterior
-from nodesure.clusters.sampler import Sampler
+from nodesure.clusters.sampler import Sampler, hearing
 from nodesure.maths import kmeans
 from nodesure.maths.members import Members
 from nodesure.maths.rows import as_array, as_tensor, chunks, is_filled, rows_by_group, sums_by_group
 from nodesure.recipe import Recipe
 from nodesure.runtime.shard import Shard
 
+SAMPLE_SIZE = 20_000  # nodes that the mixture and the discriminant are refitted on
 MOST_OPTIONS = 16
 FULL_ROUNDS = 4  # of EM; later ones are averaged, or their noise would add up
+_NO_ROWS = np.empty(0, np.float32)
 
 
 class Nodes(NamedTuple):
@@ -97,18 +99,18 @@ class Partition:
     ) -> tuple[Self, Groups]:
         """With the features' models and, unless the clusters are fixed, after stochastic EM.
 
-        The second value is the last draw of the clusters.
+        The second value is the likeliest cluster of each node.
         """
         shard, recipe, count, fitted = nodes.shard, nodes.recipe, len(self.parents), self
         is_placed = as_tensor(groups[shard.span] >= 0, nodes.latent)
-        sample = shard.sample(recipe.sample_size, kmeans.generator_of(random), is_placed)
+        sample = shard.sample(SAMPLE_SIZE, kmeans.generator_of(random), is_placed)
         points, fitter = shard.gather(nodes.latent, sample), None
         if nodes.own:
             features, folds = (shard.gather(each, sample) for each in nodes.own)
             fitter = DiscriminantFitter(features, folds, recipe.feature_ridge)
             members = Members.certain(as_tensor(groups, sample).long()[sample], count)
             fitted = replace(fitted, discriminant=fitter.fit(members))
-        done, unsettled = 0, 0.0
+        done, unsettled, found = 0, 0.0, groups
         while not is_fixed and done < 2 + recipe.faint_sweeps / recipe.least_sweeps * unsettled:
             done, choices = done + 1, fitted._choices(nodes, groups)
             model, groups, marginals, moving = fitted._round(nodes, choices, done, random)
@@ -116,15 +118,17 @@ class Partition:
             members = Members(options, shard.gather(marginals, sample), count)
             scale = float((groups >= 0).sum()) / len(sample)
             components = fitted.components.moved(points, members, scale)
-            fitted = type(self)(self.parents, components, model, fitter and fitter.fit(members))
+            discriminant = fitter.fit(members) if fitter else None
+            fitted = type(self)(self.parents, components, model, discriminant)
             unsettled = (1 - model.misfit(recipe)) * moving
+            found = Settled(choices.options, marginals, choices.closeness).likeliest(shard)
         if fitted.discriminant and fitted.block_model.misfit(recipe):
             present, scores = is_filled(features), fitted.discriminant.log_likelihoods
             by_cluster = rows_by_group(as_tensor(groups, sample).long()[sample], count)
             filled = (rows[present[rows]] for rows in by_cluster)
             leads = Leads.fit(scores(features[rows], folds[rows]) for rows in filled)
             fitted = replace(fitted, leads=leads)
-        return fitted, groups
+        return fitted, found
 
     def starts(self, nodes: Nodes, families: Groups, groups: Groups) -> Groups:
         """`groups`, where they lie in the nodes' `families`; else the mixture's choice there."""
@@ -142,7 +146,7 @@ class Partition:
         shard, recipe, model = nodes.shard, nodes.recipe, self.block_model
         choices, misfit = self._choices(nodes, groups), model.misfit(recipe)
         sampler = self._sampler(nodes, choices, random)
-        marginals = shard.dealt(sampler and sampler.marginals(model, is_fixed))
+        marginals = shard.dealt(sampler.marginals(model, is_fixed) if sampler else _NO_ROWS)
         blend = (as_tensor(marginals, choices.odds) + misfit * choices.posterior) / (1 + misfit)
         if self.leads and self.discriminant and nodes.own:
             for rows in chunks(len(blend), len(self.parents), blend.device):
@@ -158,7 +162,7 @@ class Partition:
         self, nodes: Nodes, choices: Choices, number: int, random: np.random.Generator
     ) -> tuple[BlockModel, Groups, Tensor, float]:
         shard, sampler = nodes.shard, self._sampler(nodes, choices, random)
-        shared = marginals = None
+        shared, marginals = None, _NO_ROWS
         if sampler:
             model, marginals, moving = sampler.learn(self.block_model, min(1, FULL_ROUNDS / number))
             shared = model, sampler.groups, moving
@@ -186,9 +190,12 @@ class Partition:
         options = as_tensor(groups[shard.span], latent).int()[:, None].repeat(1, width)
         odds = latent.new_full(options.shape, -torch.inf)
         found = Choices(options, odds, torch.zeros_like(odds), latent.new_zeros(len(latent)))
-        votes = shard.rows @ membership(groups, len(self.parents))
-        degrees, (gains, costs) = as_array(shard.degrees), model.terms()
-        trust, costs = model.trust(degrees, nodes.recipe), costs * model.edge_shares
+        (gains, costs), graph = (
+            model.terms(),
+            (shard.rows.indptr, shard.rows.indices, shard.rows.data),
+        )
+        trust, costs = model.trust(as_array(shard.degrees), nodes.recipe), costs * model.edge_shares
+        short_groups = groups.astype(np.int16)
         for rows, clusters, posterior in self._by_family(nodes, looked_up(self.parents, groups)):
             cosines, at = posterior.cosines(latent[rows]), as_array(rows)
             by_mixture, numbers = posterior.log_probabilities(cosines), as_tensor(clusters, rows)
@@ -198,11 +205,11 @@ class Partition:
                 + (1 - misfit) * as_tensor(model.node_shares[clusters], odds).log()
             )
             if self.discriminant and nodes.own:
-                own += self.discriminant.log_likelihoods(*(x[rows] for x in nodes.own), clusters)
-            heard = votes[at][:, clusters].toarray()
-            heard = heard * gains[clusters] - heard.sum(axis=1, keepdims=True) * costs[clusters]
-            merits = as_tensor(heard * trust[at, None], own) + own
-            merits.masked_fill_(numbers == options[rows, :1], torch.inf)
+                features, folds = (each[rows] for each in nodes.own)
+                own += self.discriminant.log_likelihoods(features, folds, clusters)
+            heard = hearing(*graph, short_groups, at, clusters, gains, costs, trust)
+            merits = as_tensor(heard, own).add_(own)
+            merits.scatter_(1, torch.searchsorted(numbers, options[rows, :1].long()), torch.inf)
             best = merits.topk(min(width, len(clusters)), dim=1).indices
             filled = slice(best.shape[1])
             options[rows, filled], odds[rows, filled] = numbers.int()[best], own.gather(1, best)
@@ -213,7 +220,7 @@ class Partition:
     def _by_family(
         self, nodes: Nodes, families: Groups
     ) -> Iterator[tuple[Tensor, Groups, Posterior]]:
-        """Chunks of the shard's rows, each with its family's clusters and mixture. -1 is skipped."""
+        """Chunks of the shard's rows, with their family's clusters and mixture. -1 is skipped."""
         own = as_tensor(families[nodes.shard.span], nodes.latent).long() + 1
         for family, members in enumerate(rows_by_group(own, self.parents.max() + 2)[1:]):
             if len(members):

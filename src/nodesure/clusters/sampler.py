@@ -35,9 +35,9 @@ class Sampler:
         recipe: Recipe,
         random: np.random.Generator,
     ) -> None:
-        """A node starts in the first of its `options`, if not -1. `odds` are its own log odds for each."""
+        """`odds` are a node's own log odds of its `options`. It starts in the first, if not -1."""
         self._edges, self._parents, self._recipe, self._random = edges, parents, recipe, random
-        self._options, self._odds = options.astype(np.int32), odds
+        self._options, self._odds = options.astype(np.int16), odds
         self._degrees = edges.sum(axis=1).astype(np.float32)
         self._squares = float(np.square(edges.data).sum(dtype=float))
         self.groups = self._options[:, 0].copy()
@@ -48,9 +48,10 @@ class Sampler:
         volumes = np.bincount(groups + 1, degrees, len(self._parents) + 1)[1:]
         (gains, costs), before = model.terms(), groups.copy()
         costs = costs / np.bincount(self._parents, volumes)[self._parents].clip(min=1e-9)
-        coins = self._random.random(len(groups), dtype=np.float32) - is_fixed
+        coins = self._random.random(len(groups), dtype=np.float32)
+        coins -= is_fixed
         nodes = self._options, self._odds, degrees, model.trust(degrees, self._recipe), coins
-        graph = edges.indptr, edges.indices, edges.data
+        graph: tuple[np.ndarray, np.ndarray, Floats] = edges.indptr, edges.indices, edges.data
         probabilities, inside = _sweep(groups, volumes, gains, costs, *graph, *nodes)
         return Sweep(
             probabilities, inside, float((groups != before).sum() / max((groups >= 0).sum(), 1))
@@ -66,7 +67,7 @@ class Sampler:
             )
             model = model.towards(estimate, rate)
             total += probabilities
-        return model, total / count, moving
+        return model, total / np.float32(count), moving
 
     def marginals(self, model: BlockModel, is_fixed: bool) -> Floats:
         """The more nodes keep moving, and the more the answer rests on them, the more sweeps."""
@@ -74,13 +75,43 @@ class Sampler:
             return self.sweep(model, is_fixed).probabilities
         least, faint = self._recipe.least_sweeps, self._recipe.faint_sweeps
         sweep, done = self.sweep(model), 1
-        while done < least + faint / 3 * sweep.moving:
+        while done < 1 + int(faint / 3 * sweep.moving):
             sweep, done = self.sweep(model), done + 1
         count = least + int(faint * sweep.moving * (2.5 - 2 * model.misfit(self._recipe)))
         total = sweep.probabilities
         for _ in range(count - 1):
             total += self.sweep(model).probabilities
-        return total / count
+        return total / np.float32(count)
+
+
+@compiled
+def hearing(
+    starts: np.ndarray,
+    ends: np.ndarray,
+    weights: Floats,
+    groups: Groups,
+    nodes: Groups,
+    clusters: Groups,
+    gains: Floats,
+    costs: Floats,
+    trust: Floats,
+) -> Floats:
+    """The block model's log likelihood for these `nodes` in each of one family's `clusters`."""
+    places, found = np.full(len(gains) + 1, -1), np.zeros((len(nodes), len(clusters)), np.float32)
+    for place in range(len(clusters)):
+        places[clusters[place]] = place
+    for row, node in enumerate(nodes):
+        degree = 0.0
+        for edge in range(starts[node], starts[node + 1]):
+            column = places[groups[ends[edge]]]
+            if column >= 0:
+                found[row, column] += weights[edge]
+                degree += weights[edge]
+        for place in range(len(clusters)):
+            cluster = clusters[place]
+            fit = found[row, place] * gains[cluster] - degree * costs[cluster]
+            found[row, place] = trust[node] * fit
+    return found
 
 
 @compiled

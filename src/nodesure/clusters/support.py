@@ -21,7 +21,7 @@ class Support(NamedTuple):
     triangles, as in a lattice.
     """
 
-    sources: Groups
+    starts: Groups  # of each node's edges
     targets: Groups
     # Three rows: the weight; that times the support; and the weight again, if the edge
     # is in several times as many short cycles as chance would give it.
@@ -43,7 +43,10 @@ class Support(NamedTuple):
         sums = np.stack(
             [weights, (triangles + recipe.square_weight * squares) * scales, weights * is_embedded]
         )
-        return cls(sources, targets, sums.astype(np.float32))
+        lengths = np.bincount(sources, minlength=len(degrees))
+        return cls(
+            np.r_[0, lengths.cumsum()].astype(targets.dtype), targets, sums.astype(np.float32)
+        )
 
 
 @compiled

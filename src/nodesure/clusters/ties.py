@@ -5,15 +5,20 @@ from typing import NamedTuple, Self
 import numpy as np
 import scipy.sparse as sp
 import torch
+from threadpoolctl import threadpool_limits
 
 from nodesure.arrays import Floats, Groups, compact, membership, rows_of_entries, with_values
-from nodesure.clusters.louvain import communities, contracted
+from nodesure.clusters.louvain import contracted, moved
 from nodesure.graph import Graph
 from nodesure.maths import kmeans
 from nodesure.maths.compiled import compiled
 from nodesure.maths.rows import unit_rows
 from nodesure.preprocessing.neighbours import neighbour_graph
 from nodesure.recipe import Recipe
+
+GROUPING_VISITS = 2  # per node; the groups are refined later, as pieces and by the sampler
+N_CANDIDATES = 1000  # for near neighbours; approximate ones serve as well as exact ones
+LIKENESS_WIDTH = 16  # leading columns: one line of the cache
 
 
 class Ties(NamedTuple):
@@ -37,7 +42,8 @@ class Ties(NamedTuple):
         atoms = np.arange(edges.shape[0], dtype=np.int32)
         ties = cls(atoms, edges, edges, np.zeros(len(atoms), np.float32))
         if len(atoms) > recipe.most_atoms:
-            cosines = _cosines(edges.indptr, edges.indices, latent)
+            leading = unit_rows(torch.from_numpy(latent[:, :LIKENESS_WIDTH])).numpy()
+            cosines = _cosines(edges.indptr, edges.indices, leading)
             likeness = np.exp(np.float32(share * recipe.likeness_precision) * cosines, out=cosines)
             atoms = grouped(with_values(edges, likeness * edges.data), recipe.most_atoms, random)
             between = contracted(edges, atoms)
@@ -55,11 +61,16 @@ class Ties(NamedTuple):
         sums = membership(self.atoms, len(self.loops)).T @ rows
         return unit_rows(torch.from_numpy(sums)).numpy()
 
-
-def resampled(ties: sp.csr_array, share: float, random: np.random.Generator) -> sp.csr_array:
-    """With this `share` of the ties at weight 0."""
-    keys = random.random(ties.shape[0])
-    return with_values(ties, _dropped(ties.indptr, ties.indices, ties.data, keys, share))
+    def resampled(self, is_bare: bool, share: float, random: np.random.Generator) -> sp.csr_array:
+        """As if this `share` of the ties, or of the bare edges, were gone."""
+        ties, is_contracted = (
+            self.edges if is_bare else self.weights,
+            len(self.loops) < len(self.atoms),
+        )
+        # A tie between atoms is many edges, and this is how much their sum would vary.
+        losses = np.minimum(np.sqrt(ties.data), ties.data) if is_contracted else ties.data
+        is_hit = _coins(ties.indptr, ties.indices, random.random(len(self.loops)), share)
+        return with_values(ties, ties.data - losses * is_hit)
 
 
 def clustered_edges(graph: Graph, recipe: Recipe) -> sp.csr_array:
@@ -81,10 +92,13 @@ def grouped(
     # At first, one usual tie draws a node into a group of the mean size.
     price *= float(ties.data.sum() / max(np.count_nonzero(ties.data), 1))
     while count < ties.shape[0] and size / ties.shape[0] < enough:
-        joined = communities(ties, np.bincount(groups), price, random)
+        joined = moved(ties, np.bincount(groups), price, random, visits=GROUPING_VISITS)
         if joined.max() + 1 == len(joined):
             break
-        groups, ties, price = joined[groups], contracted(ties, joined), price / 2
+        groups, price = joined[groups], price / 2
+        if joined.max() < count:
+            break
+        ties = contracted(ties, joined)
     return groups
 
 
@@ -108,7 +122,8 @@ def _near(points: Floats, recipe: Recipe, random: np.random.Generator) -> sp.csr
     present = torch.from_numpy(points[rows])
     centres = kmeans.micro_clusters(present, recipe.micro_clusters, kmeans.generator_of(random))
     cells = kmeans.nearest(present, centres).numpy(), centres.means.numpy()
-    links = neighbour_graph(points[rows], count, cells, recipe.neighbour_candidates).tocoo()
+    with threadpool_limits(1, "blas"):  # NumPy's threads would fight PyTorch's for the cores
+        links = neighbour_graph(points[rows], count, cells, N_CANDIDATES).tocoo()
     return sp.csr_array((links.data, (rows[links.row], rows[links.col])), (len(points),) * 2)
 
 
@@ -141,13 +156,10 @@ def _leading(starts: np.ndarray, values: Floats, count: int) -> np.ndarray:
 
 
 @compiled
-def _dropped(
-    starts: np.ndarray, ends: np.ndarray, weights: Floats, keys: np.ndarray, share: float
-) -> Floats:
+def _coins(starts: np.ndarray, ends: np.ndarray, keys: np.ndarray, share: float) -> np.ndarray:
     """The late digits of the product of its ends' keys are a coin that both ends see alike."""
-    kept = weights.copy()
+    is_hit = np.empty(len(ends), np.bool_)
     for node in range(len(keys)):
         for edge in range(starts[node], starts[node + 1]):
-            if int(keys[node] * keys[ends[edge]] * 2.0**40) & 0xFFFF < share * 0x10000:
-                kept[edge] = 0
-    return kept
+            is_hit[edge] = int(keys[node] * keys[ends[edge]] * 2.0**40) & 0xFFFF < share * 0x10000
+    return is_hit

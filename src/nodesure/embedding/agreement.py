@@ -17,8 +17,6 @@ from nodesure.maths.subspace import eigen
 from nodesure.recipe import Recipe
 from nodesure.runtime.shard import Shard
 
-EXTRA_DEGREE = 0.05  # of the mean degree: keeps isolated pairs from outweighing the rest
-
 
 @dataclass(frozen=True, eq=False)
 class Agreement:
@@ -33,7 +31,7 @@ class Agreement:
     ) -> Self:
         """Each direction that beats chance halves what is left for the structure to say."""
         ridge, width = recipe.whitening_ridge, recipe.signal_width
-        total, step = shard.total, shard.scaled(EXTRA_DEGREE * shard.mean_degree)
+        total, step = shard.total, shard.scaled(recipe.extra_degree * shard.mean_degree)
         variances, axes = eigen(total(features.T @ features) / shard.n_nodes)
         variances = variances.clamp_min(0) + 1e-20
         damped = variances + ridge * variances.mean()

@@ -47,8 +47,8 @@ class Embedder:
             squares = torch.linalg.vector_norm(unshared[:, :UNSHARED_WIDTH], dim=0).square()
             weights = as_array(signals.shard.total(squares) ** 0.25)
         if n_clusters > CODE_WIDTH:
-            codes = torch.randn(n_clusters, CODE_WIDTH, generator=run.generator("Codes"))
-            codes = unit_rows(codes).numpy()
+            directions = torch.randn(n_clusters, CODE_WIDTH, generator=run.generator("Codes"))
+            codes = unit_rows(directions).numpy()
         return cls(encoder, weights, codes)
 
     def transform(

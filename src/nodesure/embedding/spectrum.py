@@ -35,7 +35,8 @@ class Spectrum(NamedTuple):
     def weights(self, n_clusters: int, fall: int) -> Floats:
         """1 for as many vectors as there are clusters, and then falling for as many more."""
         values = self.values[: 2 * n_clusters].clip(min=1e-3)
-        return (values / values[min(n_clusters, len(values)) - 1]).clip(max=1) ** fall
+        ratios = values / values[min(n_clusters, len(values)) - 1]
+        return np.asarray(ratios.clip(max=1) ** fall)
 
 
 def leading_eigenvectors(shard: Shard, matrix: Propagator, start: Tensor) -> tuple[Tensor, Tensor]:

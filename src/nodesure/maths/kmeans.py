@@ -12,7 +12,6 @@ from torch import Tensor
 from nodesure.maths.rows import by_chunks, chunks, sums_by_group, with_ones
 
 SEEDING_ROUNDS = 8
-MOST_STEPS = 10
 POINTS_PER_CENTRE = 32  # a larger sample would place micro-clusters no better
 
 
@@ -43,18 +42,21 @@ def centres_of(points: Tensor, groups: Tensor, n_groups: int) -> Centres:
     return Centres(sums_by_group(points, groups, n_groups) / sizes.clamp_min(1)[:, None], sizes)
 
 
-def clearness(points: Tensor, groups: Tensor, n_groups: int) -> float:
-    """The mean silhouette by distances to the centres, plus the share of variance explained."""
-    means = centres_of(points, groups, n_groups).means
+def clearness(points: Tensor, groups: Tensor, n_groups: int, gap_weight: float) -> float:
+    """After a few steps of EM from these groups: the silhouette, plus the variance explained."""
+    data, start = (
+        Centres(points, points.new_ones(len(points))),
+        centres_of(points, groups, n_groups),
+    )
+    (means,), _ = refined(data, Centres(start.means[None], start.sizes[None]), 0.0, steps=2)[0]
 
     def distances(rows: slice) -> Tensor:
-        table, own = torch.cdist(points[rows], means), groups[rows, None]
-        return torch.cat([table.gather(1, own), table.scatter(1, own, torch.inf).amin(1, True)], 1)
+        return torch.cdist(points[rows], means).topk(2, dim=1, largest=False).values
 
     own, other = by_chunks(distances, len(points), n_groups, points.device).T
-    silhouette = ((other - own) / torch.maximum(own, other).clamp_min(1e-9)).mean()
+    silhouette = (1 - own / other.clamp_min(1e-9)).mean()
     unexplained = own.square().mean() / points.var(dim=0, correction=0).sum().clamp_min(1e-9)
-    return float(silhouette + 1 - unexplained)
+    return float(gap_weight * silhouette + 1 - unexplained)
 
 
 def occupied(centres: Centres) -> Centres:
@@ -66,7 +68,7 @@ def generator_of(random: np.random.Generator) -> torch.Generator:
 
 
 def micro_clusters(points: Tensor, count: int, generator: torch.Generator) -> Centres:
-    """At most `count` small clusters. Seeds favour distant points, so small groups get theirs."""
+    """At most `count` small clusters of a sample. Seeds favour distant points and small groups."""
     points = points[torch.randperm(len(points), generator=generator)[: POINTS_PER_CENTRE * count]]
     count = min(count, len(points))
     distances, seeds = torch.ones(len(points), device=points.device), points[:0]
@@ -99,12 +101,14 @@ def seeded(data: Centres, n_clusters: int, n_starts: int, generator: torch.Gener
     return Centres(torch.stack(chosen, dim=1), weights.new_ones(n_starts, n_clusters))
 
 
-def refined(data: Centres, starts: Centres, prior: float) -> tuple[Centres, Tensor]:
+def refined(
+    data: Centres, starts: Centres, prior: float, steps: int = 10
+) -> tuple[Centres, Tensor]:
     """Hard EM from each start on weighted points: the solutions, and how well each fits."""
     (points, weights), (n_starts, count) = data, starts.sizes.shape
     weighted = with_ones(points) * weights[:, None]
     centres, before = starts, None
-    for _ in range(MOST_STEPS):
+    for _ in range(steps):
         parts = chunks(len(points), n_starts * count, points.device)
         maxima = [scores(points[rows], centres, prior).max(dim=2) for rows in parts]
         best, groups = (torch.cat(each, dim=1) for each in zip(*maxima, strict=True))

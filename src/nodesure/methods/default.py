@@ -8,10 +8,9 @@ import torch
 from torch import Tensor
 
 from nodesure.arrays import Floats
+from nodesure.clusters.ground import Ground, survey
 from nodesure.clusters.hierarchy import Hierarchy
 from nodesure.clusters.partition import Nodes
-from nodesure.clusters.survey import survey
-from nodesure.clusters.tree import Ground
 from nodesure.embedding.agreement import Agreement
 from nodesure.embedding.embedder import Embedder, side_by_side
 from nodesure.embedding.encoder import Signals
@@ -23,7 +22,6 @@ from nodesure.maths.rows import as_array, as_tensor, unit_rows
 from nodesure.methods.job import DRAWS, FEATURES, Findings, Job
 
 SIGNAL, STRUCTURE = "Signal", "Structure"
-FEW_DIRECTIONS = 3  # on which neighbours agree; with fewer, the features are each node's own
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +61,7 @@ class Default:
         hierarchy = job.hierarchy(nodes, ground)
         del ground
         inputs, unshared = side_by_side(job.shard, parts), None
-        if n_agreeing < FEW_DIRECTIONS:
+        if n_agreeing < recipe.few_directions:
             unshared = features
         embedder = Embedder.fit(inputs, unshared, hierarchy.n_clusters, recipe, job.run)
         fitted = cls(reduction, tuple(signals), hierarchy, embedder, evidence)

@@ -7,9 +7,9 @@ from torch import Tensor
 
 from nodesure.arrays import Integers, Texts
 from nodesure.clusters.discriminant import folds_of
+from nodesure.clusters.ground import Ground
 from nodesure.clusters.hierarchy import Hierarchy
 from nodesure.clusters.partition import Nodes, Settled
-from nodesure.clusters.tree import Ground
 from nodesure.config import Settings
 from nodesure.graph import Graph
 from nodesure.preprocessing.encoding import EncodedColumns

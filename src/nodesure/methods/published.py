@@ -5,9 +5,9 @@ import torch
 from torch import Tensor
 
 from nodesure.arrays import Floats
+from nodesure.clusters.ground import survey
 from nodesure.clusters.hierarchy import Hierarchy
 from nodesure.clusters.partition import Nodes
-from nodesure.clusters.survey import survey
 from nodesure.maths.rows import as_array, unit_rows
 from nodesure.methods.job import DRAWS, Job
 

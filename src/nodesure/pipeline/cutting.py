@@ -33,7 +33,7 @@ def cut(record: Record, model: Model, level: int | None, count: int | None) -> t
     tables = tabulated(record.graph, columns, hierarchy, placement, levels, recipe)
     nodes = record.nodes.assign(**tables.nodes.drop(columns=["id", "novelty"]))
     account = record.summary | summary.of_level(tables, levels)
-    warnings = result_warnings(hierarchy, placement, count, tables.clusters, recipe)
+    warnings = result_warnings(hierarchy, placement, count, tables.clusters)
     account |= {"command": "cut", "warnings": [*(columns.notices if columns else ()), *warnings]}
     account.pop("match", None)  # it was about the level that was shown
     record = replace(record, summary=account, **tables._replace(nodes=nodes)._asdict())

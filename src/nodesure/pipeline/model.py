@@ -240,9 +240,7 @@ def _record(
         tables = tabulated(graph, columns, hierarchy, placement, model.levels, settings.recipe)
     if cmds is not None:
         tables.nodes.insert(tables.nodes.columns.get_loc("novelty"), "cmds", as_array(cmds))
-    warnings = result_warnings(
-        hierarchy, placement, settings.clusters, tables.clusters, settings.recipe
-    )
+    warnings = result_warnings(hierarchy, placement, settings.clusters, tables.clusters)
     account = {
         "nodes": graph.n_nodes,
         "edges": graph.n_edges,

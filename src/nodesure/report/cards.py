@@ -6,8 +6,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from nodesure.arrays import largest_entries
-from nodesure.recipe import Recipe
-from nodesure.record import LIST_SEPARATOR, Record
+from nodesure.record import LIST_SEPARATOR, UNSTABLE, Record
 from nodesure.report.links import largest_clusters
 
 MOST_CARDS = 200
@@ -24,7 +23,7 @@ def cluster_cards(record: Record, links: sp.csr_array) -> list[dict[str, Any]]:
             card[name] = card[name].split(LIST_SEPARATOR) if card.get(name) else []
         card["place"] = place
         card["inside"] = inside[place] / max(ends[place], 1)
-        card["is_unstable"] = card["size"] > 0 and card["stability"] < Recipe.unstable
+        card["is_unstable"] = card["size"] > 0 and card["stability"] < UNSTABLE
     return list(cards)
 
 

@@ -6,8 +6,7 @@ import scipy.sparse as sp
 
 from nodesure.arrays import looked_up, rows_of_entries
 from nodesure.clusters.hierarchy import Hierarchy
-from nodesure.recipe import Recipe
-from nodesure.record import LIST_SEPARATOR, Placement
+from nodesure.record import LIST_SEPARATOR, UNSTABLE, Placement
 from nodesure.wording import counted, listed, quoted
 
 LEAST_DRIFT = 0.1
@@ -30,11 +29,7 @@ def drift_warnings(edges: sp.csr_array, hierarchy: Hierarchy, placement: Placeme
 
 
 def result_warnings(
-    hierarchy: Hierarchy,
-    placement: Placement,
-    wanted: int | None,
-    clusters: pd.DataFrame,
-    recipe: Recipe,
+    hierarchy: Hierarchy, placement: Placement, wanted: int | None, clusters: pd.DataFrame
 ) -> list[str]:
     warnings, clusters = [], clusters[clusters["size"] > 0]
 
@@ -75,9 +70,9 @@ def result_warnings(
             f"Too few edges and no telling features to place {counted(n_blank, 'node')}: the "
             f"status of each is unknown, and its cluster is {cluster}."
         )
-    if hierarchy.has_structure and (is_shaky := clusters["stability"] < recipe.unstable).any():
+    if hierarchy.has_structure and (is_shaky := clusters["stability"] < UNSTABLE).any():
         warnings.append(
-            f"Stability is below {recipe.unstable} for "
+            f"Stability is below {UNSTABLE} for "
             f"{counted(int(is_shaky.sum()), 'cluster')}, which the data could as well split or "
             f"join otherwise: {named(is_shaky)}."
         )

@@ -9,11 +9,12 @@ from nodesure.clusters.level import likeness
 from nodesure.recipe import Recipe
 
 
-def agreement(draws: Draws, groups: Groups, recipe: Recipe) -> Floats:
+def agreement(draws: Draws, groups: Groups, is_count_fixed: bool, recipe: Recipe) -> Floats:
     """For each fitted node, the share of the likest draws that keep it in its cluster.
 
     A draw's cluster stands for one of ours only if each holds more of the other than any rival
-    does. So a cluster that a draw splits or merges loses its lesser part.
+    does. So a cluster that a draw splits or merges loses its lesser part. But where the
+    number of clusters is fixed, no fit would follow a finer draw, and every part counts as kept.
     """
     counts = draws.counts(draws.atoms, groups, int(groups.max()) + 1)
     voters = np.argsort(-likeness(draws, counts), kind="stable")[: recipe.voting_draws]
@@ -21,6 +22,6 @@ def agreement(draws: Draws, groups: Groups, recipe: Recipe) -> Floats:
     for voter in voters:
         table = counts[:, slice(*np.searchsorted(draws.draw_of, [voter, voter + 1]))]
         theirs, ours = largest_in_rows(table)[0], largest_in_rows(sp.csr_array(table.T))[0]
-        matches = np.where(theirs[ours] == np.arange(len(ours)), ours, -1)
+        matches = np.where(is_count_fixed | (theirs[ours] == np.arange(len(ours))), ours, -1)
         kept += matches[draws.partitions[voter]][draws.atoms] == groups
-    return kept / len(voters)
+    return kept / np.float32(len(voters))

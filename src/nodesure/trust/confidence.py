@@ -1,11 +1,11 @@
 """Each node's cluster and confidence at every level.
 
-    confidence = p^(1 - w/2) a^(w/2)
+    confidence = p^(1 - w) (p^s a^t)^w
 
 p is the models' probability of the node's cluster, and a is the draws' agreement. The weight w is
 the block model's misfit where the cluster is a leaf, and 1 where it is any other cut of the tree,
 which no model has weighed against other cuts. At w = 1 both estimate the same chance, each too
-harshly (p is tempered, and one draw errs more often than a vote), so it is their geometric mean.
+harshly, so their powers s and t are below 1.
 """
 
 from typing import NamedTuple
@@ -75,17 +75,25 @@ def _graded(hierarchy: Hierarchy, placement: Placement, groups: Groups, recipe: 
     if hierarchy.draws is None or hierarchy.tree is None or hierarchy.pieces is None:
         return Graded(clusters, own.clip(0, 1).astype(np.float32), own.astype(np.float32))
     fitted = looked_up(groups, hierarchy.pieces)
-    votes = agreement(hierarchy.draws, fitted, recipe)
+    is_fixed = hierarchy.is_exact and np.array_equal(groups, hierarchy.clusters)
+    votes = agreement(hierarchy.draws, fitted, is_fixed, recipe)
     # A node that the draws never saw, or that has moved since, is taken for a usual member.
     usual = pd.Series(votes).groupby(fitted).median().reindex(range(groups.max() + 1)).fillna(0)
     is_same = (placement.known >= 0) & (fitted[placement.known] == clusters)
     agreed = np.where(is_same, votes[placement.known], usual.to_numpy()[clusters])
-    weight = np.where(
-        _is_leaf(groups, hierarchy.leaves), hierarchy.main.block_model.misfit(recipe), 1
-    )
-    weight = weight[clusters]
+    # Clusters that were given have not been sampled, so only a real border vouches for them.
+    leaves = hierarchy.leaves
+    if placement.is_given.any():
+        is_doubled = np.bincount(hierarchy.same_as)[hierarchy.same_as] > 1
+        leaves = np.where(is_doubled[hierarchy.clusters], len(leaves), leaves)
+    misfit = hierarchy.main.block_model.misfit(recipe)
+    weight = np.where(_is_leaf(groups, leaves), misfit, 1)[clusters]
     is_attached = _is_attached(groups, hierarchy.tree)[placement.pieces]
-    confidence = own ** (1 - weight / 2) * agreed ** (weight / 2) * is_attached
+    confidence = (
+        own ** (1 - weight * (1 - recipe.own_power))
+        * agreed ** (weight * recipe.agreement_power)
+        * is_attached
+    )
     stability = ((1 - weight) * own + weight * agreed) * is_attached
     return Graded(
         clusters, *(each.clip(0, 1).astype(np.float32) for each in (confidence, stability))

@@ -22,7 +22,6 @@ _RECIPE = {
     "most_lean": 0.45,
     "sure_confidence": 0.85,
     "least_closeness": 0.2,
-    "unstable": 0.5,
     "own_share": 0.85,
     "unshared_bonus": 8.0,
     "code_share": 0.5,
