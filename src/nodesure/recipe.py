@@ -61,6 +61,7 @@ class Recipe:
     consensus_power: float = 0.25  # enough to settle a tie between scales
     voting_draws: int = 16  # those most like a cut stand for its scale, and for its refits
     merit_tolerance: float = 0.01  # a small group barely moves the merit, and is worth seeing
+    distinctness_power: float = 5.0  # sparse graphs have stable parts that are all one topic
     level_step: float = 1.25  # levels closer than this in number tell the same story
     least_support: float = 0.5  # of the first level's: a level with less is left out
 

@@ -18,7 +18,15 @@ from nodesure.clusters.support import Support
 from nodesure.recipe import Recipe
 from tests.graphs import is_same, planted_graph
 
-RULE = Rule(least_size=10.0, noise=1.0, chance_share=0.9, border_ratio=0.6, border_prior=3.0)
+RULE = Rule(
+    least_size=10.0,
+    noise=1.0,
+    least_noise=0.25,
+    chance_share=0.9,
+    gap_share=1.5,
+    border_ratios=np.full(100, 0.6),
+    border_prior=3.0,
+)
 
 
 def sums_of(graph, groups):

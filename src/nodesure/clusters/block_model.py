@@ -12,10 +12,10 @@ import numpy as np
 import scipy.sparse as sp
 
 from nodesure.arrays import Floats, Groups, looked_up, rows_of_entries
-from nodesure.clusters.linkage import LEAST_NOISE
 from nodesure.recipe import Recipe
 
 WEDGES = 20_000
+LEAST_NOISE = 5e-3  # of the weights, which in a clique have none
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,8 +65,12 @@ class BlockModel:
         whole, outside = of_family(volumes), of_family(volumes - insides)
         between = (outside + 1) * whole / (whole**2 - of_family(volumes**2) + whole)
         within = np.maximum(insides * whole / volumes**2, between)
-        apart = of_family(sizes) ** 2 - of_family(sizes**2) + 1
-        explained = (insides / sizes) ** 2 + (volumes - insides) * outside / apart
+        counts = sizes - 0.5
+        pairs, apart = (
+            counts * (counts - 1) + 0.5,
+            of_family(counts) ** 2 - of_family(counts**2) + 1,
+        )
+        explained = insides**2 / pairs + (volumes - insides) * outside / apart
         noise = max((squares - explained.sum()) / volumes.sum(), LEAST_NOISE)
 
         several = (degrees > 1) & (groups >= 0)

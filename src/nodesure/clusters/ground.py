@@ -26,6 +26,7 @@ class Ground(NamedTuple):
 
     edges: sp.csr_array
     points: Floats  # each atom in the latent space
+    say: float  # of the features, beside 1 for the edges
     features: Floats  # (nodes, few): leading directions, not smoothed; 0 where blank
     islands: Groups  # each node's connected component among the ties; -1 if it is too slight
     ties: Ties
@@ -51,9 +52,11 @@ class Ground(NamedTuple):
         recipe, weights = self.recipe, self.edges.data
         squares = np.square(weights)
         noise = float((squares * weights).sum(dtype=float) / max(squares.sum(dtype=float), 1e-20))
+        density = float(weights.sum(dtype=float)) / self.edges.shape[0] ** 2
+        least_noise = max(noise - density, 1e-6) / 4
         strict = np.full(len(fences), recipe.first_border_ratio)
         shares = recipe.chance_share, recipe.gap_share
-        rule = Rule(float(least_size), noise, *shares, strict, recipe.border_prior)
+        rule = Rule(float(least_size), noise, least_noise, *shares, strict, recipe.border_prior)
         copies = similarity.copy(), Sums(*(each.copy() for each in sums))
         gone = linkage.merged(*copies, fences, islands, rule, linkage.BELOW_LEAVES)[:, 1]
         regions = renumbered(fences * (islands.max() + 2) + islands + 1)
@@ -129,7 +132,7 @@ def survey(
         draws = draws.with_mixtures(lambda _: points, share, recipe, random)
     islands = _islands(edges, ties, least, settings.min_cluster_size or 0)
     support = Support.of(edges, recipe, random)
-    return Ground(edges, points, features, islands, ties, draws, support, least, recipe)
+    return Ground(edges, points, share, features, islands, ties, draws, support, least, recipe)
 
 
 def _islands(edges: sp.csr_array, ties: Ties, least: int, asked: int) -> Groups:

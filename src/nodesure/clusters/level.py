@@ -4,11 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
+import torch
 
-from nodesure.arrays import Groups, membership
+from nodesure.arrays import Groups, membership, of_groups
 from nodesure.clusters.draws import Draws
+from nodesure.clusters.ground import Ground
 from nodesure.clusters.tree import Tree
 from nodesure.maths.compiled import in_threads
+from nodesure.maths.rows import unit_rows
 from nodesure.recipe import Recipe
 
 MOST_LEVELS = 8
@@ -20,6 +23,7 @@ class Cut(NamedTuple):
     groups: Groups  # by piece
     support: float  # the mean ARI with the draws that are most like it
     merit: float  # that, times a root of the mean ARI with all mixtures, which favour broad cuts
+    fine_consensus: float  # the mean ARI with the finer two thirds of the features' mixtures
     grain: float  # the entropy of its sizes
 
 
@@ -55,11 +59,40 @@ def scored_cuts(
         groups = tree.cut(count, parts_islands=count > exact)
         scores = likeness(draws, sp.csr_array(membership(groups, groups.max() + 1).T) @ counts)
         shares = np.bincount(groups, tree.sizes) / tree.sizes.sum()
-        support = np.sort(scores)[-recipe.voting_draws :].mean()
-        merit = max(support, 0) * max(scores[draws.n_louvain :].mean(), 0) ** recipe.consensus_power
-        return Cut(count, groups, support, merit, -shares @ np.log(shares))
+        support = max(np.sort(scores)[-recipe.voting_draws :].mean(), 0)
+        of_mixtures = scores[draws.n_louvain :].clip(min=0).reshape(-1, recipe.mixture_draws)
+        merit = support * of_mixtures.mean() ** recipe.consensus_power
+        fine = of_mixtures[0, recipe.mixture_draws // 3 :].mean()
+        return Cut(count, groups, support, merit, fine, -shares @ np.log(shares))
 
     return in_threads(scored, sorted({*ladder.tolist(), tree.n_leaves, also}))
+
+
+def with_distinctness(cuts: list[Cut], ground: Ground, pieces: Groups) -> list[Cut]:
+    """As far as the draws leave doubt, merit is also for clusters that the features tell apart.
+
+    The factor is 1 less the mean cosine of a node's cluster with the one most like it. That alone
+    would favour very few clusters, so it goes with the mean ARI with the finer mixtures.
+    """
+    doubt = 1 - max(cut.support for cut in cuts)
+    power = ground.recipe.distinctness_power * ground.say * doubt
+    of_atoms = of_groups(pieces, ground.ties.atoms)
+    points = ground.points[of_atoms >= 0]
+    by_piece = membership(of_atoms[of_atoms >= 0], pieces.max() + 1).T
+    sums, sizes = by_piece @ (points - points.mean(axis=0)), by_piece.sum(axis=1).clip(min=1e-3)
+
+    def weighed(cut: Cut) -> Cut:
+        members = membership(cut.groups, cut.groups.max() + 1).T
+        directions = unit_rows(torch.from_numpy(members @ sums))
+        own = torch.from_numpy(members @ sizes)
+        # A small cluster takes little from a large one that it is like.
+        cosines = (directions @ directions.T).fill_diagonal_(0) * (own / own[:, None]).clamp_max(
+            1
+        ).sqrt()
+        distinctness = max(1 - float(own @ cosines.amax(dim=1) / own.sum()), 0)
+        return cut._replace(merit=cut.merit * (distinctness * cut.fine_consensus) ** power)
+
+    return list(map(weighed, cuts)) if ground.say else cuts
 
 
 def first_level(tree: Tree, cuts: list[Cut], resolution: float, recipe: Recipe) -> Groups:

@@ -23,7 +23,6 @@ from nodesure.maths.compiled import compiled
 TIES, WEIGHT, SAMPLED, SUPPORT, EMBEDDED = range(5)
 # The rounds of merging. Fences are the clusters that the tree must contain.
 BELOW_LEAVES, WITHIN_FENCES, ACROSS_FENCES = range(3)
-LEAST_NOISE = 1e-2  # of the weights, which in a clique have none
 
 
 class Sums(NamedTuple):
@@ -37,6 +36,7 @@ class Sums(NamedTuple):
 class Rule(NamedTuple):
     least_size: float
     noise: float  # the weights' sum of cubes over that of squares: a search exploits the heaviest
+    least_noise: float  # less the pair's density, which the search has made as high as it could
     chance_share: float
     gap_share: float
     border_ratios: np.ndarray  # for each group
@@ -108,7 +108,7 @@ def is_real(a: int, b: int, sums: Sums, rule: Rule) -> bool:
         return False
     cost = -_x_log_ratio(n_a, n_a + n_b) - _x_log_ratio(n_b, n_a + n_b)
     by_features = _features_gain(a, b, sums)
-    if by_features + _edges_gain(a, b, sums, rule.noise) < rule.chance_share * cost:
+    if by_features + _edges_gain(a, b, sums, rule) < rule.chance_share * cost:
         return False
     if by_features > rule.gap_share * cost or pairs[EMBEDDED, a, b] <= pairs[SAMPLED, a, b] / 2:
         return True
@@ -121,7 +121,7 @@ def is_real(a: int, b: int, sums: Sums, rule: Rule) -> bool:
 
 
 @compiled
-def _edges_gain(a: int, b: int, sums: Sums, noise: float) -> float:
+def _edges_gain(a: int, b: int, sums: Sums, rule: Rule) -> float:
     weights, size = sums.pairs[WEIGHT], sums.sizes[a] + sums.sizes[b]
     in_a, in_b, across = float(weights[a, a]), float(weights[b, b]), float(weights[a, b])
     if in_a * in_b <= across**2:
@@ -129,7 +129,7 @@ def _edges_gain(a: int, b: int, sums: Sums, noise: float) -> float:
     of_a, of_b, total = in_a + across, in_b + across, in_a + in_b + 2 * across
     gain = (_x_log_ratio(in_a, of_a**2 / total) + _x_log_ratio(in_b, of_b**2 / total)) / 2
     gain += _x_log_ratio(across, of_a * of_b / total)
-    return float(gain / max(noise - total / (size * (size - 1)), LEAST_NOISE))
+    return float(gain / max(rule.noise - total / (size * (size - 1)), rule.least_noise))
 
 
 @compiled
