@@ -32,13 +32,13 @@ class Knn:
 
 @dataclass(frozen=True, eq=False)
 class Graph:
-    """An undirected, weighted graph with the user's ids as text.
+    """A weighted graph with the user's ids as text.
 
     Readers sort the nodes: plain integers by value, then other text by code point.
     """
 
     ids: Texts
-    adjacency: sp.csr_array  # float32, symmetric, sorted indices, empty diagonal
+    adjacency: sp.csr_array  # float32, positive, symmetric, sorted indices, empty diagonal
     features: Matrix | None = None  # the numeric columns as read; NaN is a blank
     feature_names: tuple[str, ...] | None = None  # None for a bare matrix
     table: pd.DataFrame | None = None  # the other columns: text (None is a blank) and datetimes
@@ -47,6 +47,14 @@ class Graph:
     caller_rows: npt.NDArray[np.intp] | None = None  # ids[caller_rows] is an object's own order
     reading: Reading = field(default_factory=Reading)
     knn: Knn | None = None  # None if the edges were given
+    # What `adjacency` leaves out. Each is None unless the input has it.
+    against: sp.csr_array | None = None  # like it, for the pairs of negative weight: their sizes
+    arcs: sp.csr_array | None = None  # a row per source, with signed weights
+    relations: dict[str, sp.csr_array] | None = None  # like it, for each type of edge
+    activity: np.ndarray | None = None  # (nodes, 2): its first and last edge's time, or NaN
+    types: Texts | None = None  # of the nodes
+    names: Texts | None = None  # to show beside the ids; None is a blank
+    batches: Texts | None = None
 
     @property
     def n_nodes(self) -> int:
@@ -54,7 +62,7 @@ class Graph:
 
     @property
     def n_edges(self) -> int:
-        return int(self.adjacency.nnz) // 2
+        return int(self.adjacency.nnz + (0 if self.against is None else self.against.nnz)) // 2
 
     @property
     def weighted(self) -> bool:

@@ -1,6 +1,6 @@
 """The default method: ties, draws, a tree, its first level, and probabilities."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -19,6 +19,7 @@ from nodesure.embedding.reduction import Reduction
 from nodesure.embedding.signal import Signal, Smoothed, latent_of
 from nodesure.embedding.spectrum import Spectrum
 from nodesure.maths.rows import as_array, as_tensor, unit_rows
+from nodesure.methods.findings import findings_of, fit_embedder
 from nodesure.methods.job import DRAWS, FEATURES, Findings, Job
 
 SIGNAL, STRUCTURE = "Signal", "Structure"
@@ -34,9 +35,7 @@ class Default:
 
     @classmethod
     def fit_transform(cls, job: Job) -> tuple[Self, Findings]:
-        recipe = replace(
-            job.settings.recipe, steps=job.settings.epochs or job.settings.recipe.steps
-        )
+        recipe = job.settings.recipe
         reduction = _fit_reduction(job)
         features = _reduced(reduction, job)
         agreement = _fit_agreement(job, features)
@@ -60,10 +59,8 @@ class Default:
         nodes = job.nodes(latent_of(parts), features)
         hierarchy = job.hierarchy(nodes, ground)
         del ground
-        inputs, unshared = side_by_side(job.shard, parts), None
-        if n_agreeing < recipe.few_directions:
-            unshared = features
-        embedder = Embedder.fit(inputs, unshared, hierarchy.n_clusters, recipe, job.run)
+        inputs = side_by_side(job.shard, parts)
+        embedder = fit_embedder(job, hierarchy, inputs, features, n_agreeing)
         fitted = cls(reduction, tuple(signals), hierarchy, embedder, evidence)
         return fitted, fitted._findings(job, nodes, inputs, features)
 
@@ -80,10 +77,8 @@ class Default:
     def _findings(
         self, job: Job, nodes: Nodes, inputs: Signals, features: Tensor | None
     ) -> Findings:
-        main, placement = job.placed(self.hierarchy, nodes)
         spreads = len(self.signals) == 1 and not self.rests_on_ids and self.signals[0].reach > 0
-        arguments = inputs, features, spreads, main[:2], job.settings.recipe, job.run
-        return Findings(*self.embedder.transform(*arguments), placement)
+        return findings_of(job, self.hierarchy, self.embedder, nodes, inputs, features, spreads)
 
 
 def _fit_reduction(job: Job) -> Reduction | None:
