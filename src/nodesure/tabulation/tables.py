@@ -24,11 +24,11 @@ from nodesure.preprocessing.encoding import EncodedColumns
 from nodesure.recipe import Recipe
 from nodesure.record import LIST_SEPARATOR, Placement
 from nodesure.tabulation.levels import UNPLACED, Levels
+from nodesure.tabulation.members import Members, identities
 from nodesure.tabulation.traits import Traits
 from nodesure.trust.confidence import Graded, chances_at, graded
 from nodesure.trust.status import sure_levels, verdicts
 
-TYPICAL_NODES = 5
 MOST_MEMBERSHIPS = 5
 
 
@@ -51,6 +51,7 @@ def tabulated(
     grades, shown = graded(hierarchy, placement, list(levels.groups), recipe), levels.shown
     depths = sure_levels(grades, placement, hierarchy.has_structure, recipe)
     traits = columns and Traits(graph, columns, placement.pieces, len(hierarchy.leaves))
+    members = Members(graph, ~columns.missing if columns else np.zeros(graph.n_nodes, bool))
     # Where every node must have a cluster, one that cannot be placed goes with the largest.
     is_unplaced, pieces = placement.pieces < 0, placement.pieces
     if hierarchy.is_exact and not is_unplaced.all():
@@ -62,7 +63,7 @@ def tabulated(
         zip(grades, levels.groups, levels.names, strict=True)
     ):
         by_level[f"cluster_{at + 1}"] = _named(names, groups, pieces)
-        table = _cluster_table(graph, grade, depths > at, placement, names)
+        table = _cluster_table(members, grade, depths > at, placement, names)
         parents = np.zeros(len(names), np.int64)
         if at:
             parents[groups] = levels.groups[at - 1]
@@ -86,14 +87,14 @@ def tabulated(
     status, reason = verdicts(
         depths > shown,
         own >= recipe.sure_confidence,
-        np.diff(graph.adjacency.indptr),
+        sum(np.diff(each.indptr) for each in (graph.adjacency, graph.against) if each is not None),
         placement,
         (own_names, runner_up.to_numpy(dtype=object)),
         hierarchy.has_structure,
         recipe,
     )
     nodes = {
-        "id": graph.ids,
+        **identities(graph),
         "cluster": own_names,
         "confidence": grade.confidence,
         "runner_up": runner_up,
@@ -121,7 +122,7 @@ def _optional(names: np.ndarray, is_present: Mask | bool) -> pd.Series:
 
 
 def _cluster_table(
-    graph: Graph, grade: Graded, is_sure: Mask, placement: Placement, names: np.ndarray
+    members: Members, grade: Graded, is_sure: Mask, placement: Placement, names: np.ndarray
 ) -> pd.DataFrame:
     """A row per cluster, in the model's order. Nodes that cannot be placed are in none."""
     slots = grade.clusters + 1
@@ -131,18 +132,10 @@ def _cluster_table(
         means: np.ndarray = np.bincount(slots, values, len(names) + 1)[1:] / sizes.clip(min=1)
         return means.round(4)
 
-    # One sort, by cluster and then by falling typicality.
-    order = np.argsort(
-        slots - (placement.closeness.clip(0, 1) * grade.confidence).astype(float) / 2
-    )
-    starts = len(slots) - sizes[::-1].cumsum()[::-1]
-    typical = [
-        LIST_SEPARATOR.join(graph.ids[order[start : start + min(size, TYPICAL_NODES)]])
-        for start, size in zip(starts, sizes, strict=True)
-    ]
+    who = members.of(grade.clusters, len(names), placement.closeness.clip(0, 1) * grade.confidence)
     figures = {"stability": grade.stability, "confidence": grade.confidence, "sure": is_sure}
     means = {name: mean_of(values) for name, values in figures.items()}
-    return pd.DataFrame({"cluster": names, "size": sizes, **means, "typical_nodes": typical})
+    return pd.DataFrame({"cluster": names, "size": sizes, **means, **who})
 
 
 def _relations(hierarchy: Hierarchy, groups: Groups, names: np.ndarray) -> dict[str, list[object]]:
