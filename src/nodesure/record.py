@@ -1,6 +1,6 @@
 """What a run found, as plain data."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -29,6 +29,13 @@ class Placement:
     foreignness: Floats  # above 0 in a community of new nodes
 
 
+@dataclass(eq=False)
+class Kept:
+    """What is worked out on first use. It rests on the graph alone, and not on the clusters."""
+
+    missing_links: pd.DataFrame | None = None  # every node's likeliest, as `Result.links` gives
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Record:
     """Arrays have a row per node, in the order of `graph.ids`. docs/output.md has the columns."""
@@ -43,6 +50,10 @@ class Record:
     levels: pd.DataFrame
     tree: pd.DataFrame
     placement: Placement | None  # format 1 has none
+    # With labels of two classes or more: each class's probability, for nodes and for labels.
+    probabilities: pd.DataFrame | None = field(default=None, kw_only=True)
+    held_out: pd.DataFrame | None = field(default=None, kw_only=True)
+    kept: Kept = field(default_factory=Kept, kw_only=True)
 
     @property
     def unplaced(self) -> Mask:
