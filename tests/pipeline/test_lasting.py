@@ -59,11 +59,12 @@ def test_match_keeps_the_numbers_of_an_earlier_run():
 
 def test_matching_reports_splits_and_merges():
     earlier = np.repeat([0, 0, 1, 2, -1], [30, 20, 25, 15, 10])
-    numbers, account = matching(np.repeat([3, 2, 1, 1, 0], [30, 20, 25, 15, 10]), 4, earlier, 3)
-    assert numbers.tolist() == [4, 1, 3, 0]
-    assert account["splits"] == [{"old": 0, "into": [0, 3]}]
+    clusters = np.repeat([3, 2, 1, 1, 0], [30, 20, 25, 15, 10])
+    numbers, account = matching(clusters, 4, earlier, np.arange(4))
+    assert numbers.tolist() == [5, 1, 4, 0]
+    assert account["splits"] == [{"old": 0, "into": [0, 4]}]
     assert account["merges"] == [{"old": [1, 2], "into": 1}]
-    assert (account["new"], account["gone"]) == ([3, 4], [2])
+    assert (account["new"], account["gone"]) == ([4, 5], [3])  # 2 is merged, not gone
 
 
 class Interrupted(nodesure.Progress):

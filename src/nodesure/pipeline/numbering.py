@@ -12,7 +12,7 @@ from nodesure.graph import Graph
 from nodesure.pipeline.recognition import Fingerprints, KnownNodes, recognise
 from nodesure.preprocessing.encoding import ColumnEncoder, EncodedColumns
 from nodesure.record import Record
-from nodesure.tabulation.levels import Levels, by_size
+from nodesure.tabulation.levels import UNPLACED, Levels, by_size
 
 NOTABLE_SHARE = 0.2  # of a cluster: a smaller piece of it is drift, not a split or a merge
 
@@ -40,7 +40,7 @@ def matched(
         if at != levels.shown:
             old = table.iloc[:, np.abs(old_counts - np.log(count)).argmin()]
         before = looked_up(old.to_numpy(dtype=np.int64), rows)
-        numbers, account = matching(looked_up(groups, pieces), count, before, int(old.max()) + 1)
+        numbers, account = matching(looked_up(groups, pieces), count, before, np.unique(old))
         names.append(numbers)
         accounts.append(account)
     return replace(levels, names=tuple(names)), accounts[levels.shown]
@@ -71,12 +71,12 @@ def earlier_rows(
 
 
 def matching(
-    clusters: Groups, count: int, earlier: Groups, next_number: int
+    clusters: Groups, count: int, earlier: Groups, old_numbers: Groups
 ) -> tuple[Integers, dict[str, Any]]:
     """Numbers that keep most nodes where they were, and an account of what changed."""
     from scipy.optimize import linear_sum_assignment  # slow to load, and most fits do without
 
-    shared = (earlier >= 0) & (clusters >= 0)
+    shared, next_number = (earlier >= 0) & (clusters >= 0), old_numbers.max() + 1
     overlap = np.zeros((count, next_number), dtype=np.int64)
     np.add.at(overlap, (clusters[shared], earlier[shared]), 1)
     numbers = np.full(count, -1)
@@ -94,19 +94,20 @@ def matching(
         (of_old >= NOTABLE_SHARE) | (of_new > 0.5),
         (of_new >= NOTABLE_SHARE) | (of_old > 0.5),
     )
+    split, merged = np.flatnonzero(pieces.sum(axis=0) > 1), np.flatnonzero(parts.sum(axis=1) > 1)
+    accounted_for = np.r_[UNPLACED, numbers, split, np.flatnonzero(parts[merged].any(axis=0))]
     return numbers, {
         "shared_nodes": int(shared.sum()),
         "kept": round(
             float((numbers[clusters[shared]] == earlier[shared]).sum() / max(shared.sum(), 1)), 4
         ),
         "splits": [
-            {"old": int(old), "into": sorted(numbers[pieces[:, old]].tolist())}
-            for old in np.flatnonzero(pieces.sum(axis=0) > 1)
+            {"old": int(old), "into": sorted(numbers[pieces[:, old]].tolist())} for old in split
         ],
         "merges": [
             {"old": np.flatnonzero(parts[new]).tolist(), "into": int(numbers[new])}
-            for new in np.flatnonzero(parts.sum(axis=1) > 1)
+            for new in merged
         ],
         "new": numbers[fresh].tolist(),
-        "gone": np.setdiff1d(np.flatnonzero(overlap.any(axis=0)), numbers).tolist(),
+        "gone": np.setdiff1d(old_numbers, accounted_for).tolist(),
     }
