@@ -14,7 +14,6 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from nodesure.errors import InputError
-from nodesure.reading import adjacency
 from nodesure.reading.options import Log, ReadOptions
 from nodesure.reading.read import read_graph
 from nodesure.reading.tables import delimited
@@ -203,17 +202,8 @@ def test_the_route_for_large_integer_lists_agrees(row, odd_id, write, monkeypatc
 
 
 @pytest.mark.parametrize("repeats", [sum, max])
-@pytest.mark.parametrize("bits", [4, 31])
-def test_merging_agrees_with_a_dictionary(bits, repeats, monkeypatch):
-    """With 31 bits an id, the tags find no room in the keys."""
+def test_merging_agrees_with_a_dictionary(repeats):
     rows = np.random.default_rng(0).integers([9, 9, 5], size=(99, 3)).tolist()
-    sort = adjacency._sorted_entries
-
-    def sort_with_bits(sources, targets, codes, own_bits, n_weights):
-        keys, tags = sort(sources, targets, codes, bits, n_weights)
-        return keys >> bits << own_bits | keys & (2**own_bits - 1), tags
-
-    monkeypatch.setattr(adjacency, "_sorted_entries", sort_with_bits)
     kept = [(str(a), str(b), w) for a, b, w in rows if w and a != b]
     directed = {pair[:2]: repeats(w for *ends, w in kept if ends == [*pair[:2]]) for pair in kept}
     expected = {(min(p), max(p)): max(w, directed.get(p[::-1], 0)) for p, w in directed.items()}
@@ -249,7 +239,7 @@ def test_columns_by_name_or_position(write):
     assert edges_of(graph) == {("a", "b"): 7, ("b", "c"): 8}
     unweighted = read_graph(path, source="p", target="q")
     assert not unweighted.weighted
-    assert "'calls' does not look like weights" in notes_of(unweighted)
+    assert "like weights (see --weight): 'x', 'calls'" in notes_of(unweighted)
     assert not read_graph(write("a b -1\nb c 2\n"), weight="none").weighted
 
 
@@ -277,7 +267,7 @@ COUNTED = "".join(f"{row},{row % 9},{row % 7}\n" for row in range(40))
         ("source,target\n", "no edges"),
         ("a\nb\nc\n", "line 1: found no two columns"),
         ("a,a\nb,b\n", "no edge between two different nodes"),
-        ("# c\nsource,target,weight\na,b,1\n\nb,c,-2\n", "line 5: the weight -2 is negative"),
+        ("# c\nsource,target,weight\na,b,1\n\nb,c,-inf\n", "line 5: the weight -inf is not"),
         ("1 2 1\n2 3 inf\n", "line 2: the weight inf is not a finite"),
         ("source,target,weight\na,b,1\nb,c,NaN\n", "line 3: the weight is 'NaN'"),
         ("source,target,weight\na,b,heavy\nb,c,1\n", "line 2: the weight is 'heavy'"),

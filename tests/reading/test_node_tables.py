@@ -147,7 +147,7 @@ def test_tables_that_disagree_lose_no_column():
 def test_matrices_stand_side_by_side_but_a_list_of_rows_is_one():
     edges, matrix = [(0, 1), (1, 2)], np.arange(6).reshape(3, 2)
     graph = read_graph(edges, [matrix, pd.DataFrame({"id": [2, 1, 0], "x": [7, 8, 9]}), -matrix])
-    assert graph.features.tolist() == np.c_[matrix, -matrix, [9, 8, 7]].tolist()
+    assert graph.features.tolist() == np.c_[matrix, [9, 8, 7], -matrix].tolist()
     assert len(set(graph.columns)) == 5
     assert read_graph(edges, list(matrix)).features.tolist() == matrix.tolist()
 

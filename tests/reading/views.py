@@ -8,9 +8,7 @@ from nodesure.preprocessing.columns.values import dense
 
 
 def edges_of(graph):
-    upper = sp.triu(graph.adjacency).tocoo()
-    ends = zip(graph.ids[upper.row], graph.ids[upper.col], strict=True)
-    return dict(zip(ends, upper.data.tolist(), strict=True))
+    return entries_of(graph, sp.triu(graph.adjacency))
 
 
 def notes_of(graph):
@@ -34,3 +32,9 @@ def assert_same_graph(left, right):
     assert (left.table is None) == (right.table is None)
     if left.table is not None:
         pd.testing.assert_frame_equal(left.table, right.table)
+
+
+def entries_of(graph, matrix):
+    entries = matrix.tocoo()
+    ends = zip(graph.ids[entries.row], graph.ids[entries.col], strict=True)
+    return dict(zip(ends, entries.data.tolist(), strict=True))

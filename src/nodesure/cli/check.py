@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from rich.console import Console
 
-from nodesure.cli.display import show_reading
+from nodesure.cli.display import kinds_of, show_reading
 from nodesure.cli.reading import GraphArgument, ReadingOptions, with_reading_options
 
 
@@ -32,6 +32,11 @@ def check(
         "edges": read.n_edges,
         "features": len(columns),
         "weighted": read.weighted,
+        "directed": read.arcs is not None,
+        "negative_edges": 0 if read.against is None else read.against.nnz // 2,
+        "timed": read.activity is not None,
+        "named": read.names is not None,
+        **kinds_of(read),
         "labelled": 0 if read.labels is None else sum(each is not None for each in read.labels),
         "counts": read.reading.counts,
         "columns": columns,

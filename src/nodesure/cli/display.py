@@ -1,7 +1,7 @@
 """What was read, progress and notices."""
 
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
@@ -12,7 +12,7 @@ from rich.table import Table
 from rich.text import Text
 
 from nodesure.progress import Progress
-from nodesure.wording import counted, listed
+from nodesure.wording import counted, listed, quoted
 
 if TYPE_CHECKING:
     from nodesure.graph import Graph
@@ -29,6 +29,16 @@ def say(message: str, style: str = "") -> None:
     Console(stderr=True).print(plain(message, style), soft_wrap=True)
 
 
+def kinds_of(graph: "Graph") -> dict[str, dict[str, int]]:
+    """How many nodes or edges each type and batch has, the largest first."""
+    counts = {
+        "node_types": Counter(() if graph.types is None else graph.types.tolist()),
+        "edge_types": Counter({k: m.nnz // 2 for k, m in (graph.relations or {}).items()}),
+        "batches": Counter(() if graph.batches is None else graph.batches.tolist()),
+    }
+    return {key: dict(each.most_common()) for key, each in counts.items()}
+
+
 def show_reading(graph: "Graph", columns: dict[str, str], console: Console) -> None:
     """`columns` says how each is read."""
     edges = counted(graph.n_edges, "weighted edge" if graph.weighted else "edge")
@@ -37,7 +47,19 @@ def show_reading(graph: "Graph", columns: dict[str, str], console: Console) -> N
         f"Read {graph.reading.source}: {counted(graph.n_nodes, 'node')}, {edges}, {features}."
     )
     console.print(plain(headline, "bold"), soft_wrap=True)
-    for note in graph.reading.notes:
+    facts = []
+    if graph.arcs is not None:
+        facts.append(f"Direction is kept, on {counted(graph.arcs.nnz, 'arc')} (see --undirected).")
+    if graph.against is not None:
+        negative = counted(graph.against.nnz // 2, "pair")
+        facts.append(f"A negative weight speaks against sharing a cluster: {negative}.")
+    for key, counts in kinds_of(graph).items():
+        shown = [f"{quoted(name)} ({count:,})" for name, count in counts.items()]
+        more = f" and {len(shown) - 8:,} more" if shown[8:] else ""
+        facts += [f"{key.replace('_', ' ').capitalize()}: {', '.join(shown[:8])}{more}."] * bool(
+            shown
+        )
+    for note in (*facts, *graph.reading.notes):
         console.print(plain(f"  {note}"), soft_wrap=True)
     alike = defaultdict(list)
     for name, reading in columns.items():

@@ -33,7 +33,9 @@ class ReadingOptions:
 
     nodes: Annotated[
         list[Path] | None,
-        _option("--nodes", "An id column and features. Repeat it to join tables by id.", "TABLE"),
+        _option(
+            "--nodes", "An id column and features. Repeat it for more, or for each type.", "TABLE"
+        ),
     ] = None
     source: Annotated[str | None, _column("--source", "One end: a name, or a position.")] = None
     target: Annotated[str | None, _column("--target", "The edges' other end.")] = None
@@ -64,6 +66,18 @@ class ReadingOptions:
         str,
         _option("--repeats", "An edge listed again: sum its weights (default), or max.", "RULE"),
     ] = "sum"
+    directed: Annotated[bool, _option("--directed", "Keep the edges' direction.")] = False
+    undirected: Annotated[bool, _option("--undirected", "Drop the edges' direction.")] = False
+    node_type: Annotated[str | None, _column("--node-type", "The nodes' types, or none.")] = None
+    edge_type: Annotated[str | None, _column("--edge-type", "The edges' types, or none.")] = None
+    time: Annotated[str | None, _column("--time", "The edges' times, or none.")] = None
+    name: Annotated[str | None, _column("--name", "Names to show beside the ids, or none.")] = None
+    batch: Annotated[
+        str | None, _column("--batch", "The nodes' batches, which must not define clusters.")
+    ] = None
+    skip_blank_ids: Annotated[
+        bool, _option("--skip-blank-ids", "Leave out rows that lack a node's id.")
+    ] = False
 
     def read(self, graph: str) -> "Graph":
         from nodesure.reading.read import read_graph

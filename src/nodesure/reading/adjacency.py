@@ -1,181 +1,165 @@
-"""Listed edges as one symmetric matrix, by the stated rules."""
+"""Listed edges as a graph's matrices, by the stated rules."""
 
-from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
-import pandas as pd
 import scipy.sparse as sp
 
+from nodesure.arrays import compact, with_values
 from nodesure.errors import InputError
-from nodesure.reading.options import Log
+from nodesure.reading.options import Log, ReadOptions
 from nodesure.reading.raw import RawGraph
 from nodesure.wording import counted, quoted
 
-_CHUNK = 2**14  # edges at a time, so that the temporaries stay in the cache
 _HEAVIEST = 2.0**100  # float32 holds weights from 1 / this to this, with room for their sums
+_ROUNDING = 1e-5  # by which the two halves of a computed symmetric matrix may differ
 
 
-def clean_adjacency(
-    raw: RawGraph, rows: np.ndarray, n_nodes: int, adds_repeats: bool, log: Log
-) -> sp.csr_array:
-    """`rows` gives the final row of each of raw's nodes.
+def edge_matrices(
+    raw: RawGraph, rows: np.ndarray, n_nodes: int, options: ReadOptions, log: Log
+) -> dict[str, Any]:
+    """Graph's `adjacency`, `against`, `arcs` and `relations`. `rows` places each of raw's nodes.
 
-    Self-loops and zero weights are dropped. A direction that is listed again gets the sum of its
-    weights, or else the largest. A pair gets the weight of its heavier direction, so listing
-    every edge both ways never changes the graph.
+    A direction that is listed again gets the sum of its weights, or else the largest. A pair gets
+    the weight of its heavier direction, so listing every edge both ways never changes the graph.
     """
-    sources, targets, weights = raw.sources, raw.targets, _checked_weights(raw, log)
-    log.counts["listed_edges"] = len(sources)
-    loops = sources == targets
-    zeros = np.zeros_like(loops) if weights is None else (weights == 0) & ~loops
-    n_loops, n_zeros = int(np.count_nonzero(loops)), int(np.count_nonzero(zeros))
+    _refuse_odd_weights(raw)
+    is_sorted = np.array_equal(rows, np.arange(len(rows)))
+
+    def merged(sources: Any, targets: Any, weights: Any, log: Log) -> sp.csr_array:
+        if not is_sorted:
+            sources, targets = (rows.astype(np.int32)[end] for end in (sources, targets))
+        return _arcs(sources, targets, weights, n_nodes, options.adds_repeats, log)
+
+    arcs = merged(raw.sources, raw.targets, raw.weights, log)
+    pairs = _pairs(arcs)
+    n_mutual = log.counts["both_directions"] = arcs.nnz - pairs.nnz // 2
+    n_unequal = _n_unequal(arcs) if n_mutual else 0
+    if n_mutual and not (raw.is_matrix and arcs.nnz == pairs.nnz):
+        log.note(f"Merged {counted(n_mutual, 'pair')} listed in both directions.")
+    unequal = f"Kept the heavier direction of {counted(n_unequal, 'pair')} whose directions differ."
+    log.count("unequal_weights", n_unequal, unequal)
+    found: dict[str, Any] = {"adjacency": _positive(pairs)}
+    if found["adjacency"].nnz < pairs.nnz:
+        found["against"] = _positive(-pairs)
+    is_alike = arcs.nnz == pairs.nnz and not n_unequal
+    if not is_alike and _is_directed(raw, arcs, n_mutual, options, log):
+        if isinstance(raw.directed, np.ndarray) and not options.directed:  # the rest go both ways
+            one_way, two_way = (
+                merged(raw.sources[at], raw.targets[at], raw.weights_at(at), Log())
+                for at in (raw.directed, ~raw.directed)
+            )
+            arcs = compact(one_way + _pairs(two_way))
+            is_alike = arcs.nnz == pairs.nnz and not _n_unequal(arcs)
+        found["arcs"] = None if is_alike else arcs
+    relations = {
+        name: matrix
+        for name, edges in sorted(raw.relations.items())
+        if (matrix := _positive(_pairs(merged(*edges, Log())))).nnz
+    }
+    return found | {"relations": relations if len(relations) > 1 else None}
+
+
+def _arcs(
+    sources: np.ndarray, targets: np.ndarray, weights: Any, n_nodes: int, adds: bool, log: Log
+) -> sp.csr_array:
+    """A row per source, without self-loops and zero weights."""
+    is_kept = sources != targets
+    n_listed, n_loops = len(sources), len(sources) - np.count_nonzero(is_kept)
+    if weights is not None:
+        is_kept &= weights != 0
+    if not is_kept.all():
+        sources, targets = sources[is_kept], targets[is_kept]
+        weights = None if weights is None else weights[is_kept]
+    n_kept = len(sources)
+    values = np.ones(n_kept, np.float32) if weights is None else _in_range(weights, log)
+    if weights is not None and not adds:
+        order = np.lexsort((values, -np.abs(values)))
+        _, firsts = np.unique((sources * np.int64(n_nodes) + targets)[order], return_index=True)
+        sources, targets, values = (each[order[firsts]] for each in (sources, targets, values))
+    arcs = sp.csr_array((values, (sources, targets)), shape=(n_nodes, n_nodes))
+    if weights is None and not adds:
+        arcs.data[:] = 1
+    n_zeros, n_repeats = n_listed - n_loops - n_kept, n_kept - arcs.nnz
+    log.counts["listed_edges"] = n_listed
     log.count("self_loops", n_loops, f"Dropped {counted(n_loops, 'self-loop')}.")
     log.count("zero_weights", n_zeros, f"Dropped {counted(n_zeros, 'edge')} of weight 0.")
-    if not np.array_equal(rows, np.arange(len(rows))):
-        rows = rows.astype(np.int32)
-        sources, targets = rows[sources], rows[targets]
-    if n_zeros:
-        sources = np.where(zeros, targets, sources)  # as loops, to be dropped with them
-    codes, values = (None, np.ones(1, np.float32)) if weights is None else pd.factorize(weights)
-    bits = n_nodes.bit_length()
-    keys, tags = _sorted_entries(sources, targets, codes, bits, len(values))
-    keys, tags = (each[: len(each) - 2 * (n_loops + n_zeros)] for each in (keys, tags))
-    index = np.int32 if len(keys) < 2**31 else np.int64
-    later = np.flatnonzero(keys[1:] == keys[:-1]) + 1  # entries that repeat the one before
-    starts = np.searchsorted(keys, np.arange(n_nodes + 1, dtype=np.uint64) << bits)
-    starts -= np.searchsorted(later, starts)
-    is_first = np.ones(len(keys), dtype=bool)
-    is_first[later] = False
-    columns = keys.astype("<u8", copy=False).view("<i4")[::2][is_first]  # the keys' low halves
-    columns &= 2**bits - 1
-    del keys
-    owners = later - np.arange(1, len(later) + 1)
-    changes = tags[later] ^ tags[later - 1]
-    n_mutual = _n_pairs(owners[changes & 1 == 1])
-    n_repeats = len(later) // 2 - n_mutual
-    data = np.ones(starts[-1], np.float32) if weights is None else values[tags[is_first] >> 1]
-    unequal = owners[changes > 1]
-    if len(unequal):
-        np.maximum.at(data, owners, values[tags[later] >> 1])
-    if adds_repeats and n_repeats:
-        # Pairs listed just once each way are settled already, and may be nearly all.
-        is_repeated = np.zeros(len(data), dtype=bool)
-        is_repeated[owners[1:][owners[1:] == owners[:-1]]] = True
-        is_repeated[owners[changes & 1 == 0]] = True
-        chosen = is_repeated[owners]
-        later, owners = later[chosen], owners[chosen]
-        one_way, other_way = _totals_by_direction(tags, later, owners, values)
-        data[is_repeated] = np.maximum(one_way, other_way)
-        differ = (one_way != other_way) & (np.minimum(one_way, other_way) > 0)
-        unequal = np.append(unequal[~is_repeated[unequal]], np.flatnonzero(is_repeated)[differ])
-    is_expected = raw.is_matrix and 4 * n_mutual == len(tags)
-    _report_repeats(n_repeats, n_mutual, _n_pairs(unequal), adds_repeats, is_expected, log)
-    return sp.csr_array(
-        (data, columns.astype(index, copy=False), starts.astype(index)), shape=(n_nodes, n_nodes)
-    )
+    merging = "Added {} to the weights (see --repeats)." if adds else "Merged {}."
+    log.count("duplicates", n_repeats, merging.format(counted(n_repeats, "repeated edge")))
+    if n_repeats:
+        arcs.eliminate_zeros()  # repeats of opposite sign may cancel
+    return compact(arcs.astype(np.float32, copy=False))
 
 
-def _checked_weights(raw: RawGraph, log: Log) -> np.ndarray | None:
-    weights = raw.weights
-    if weights is None or not len(weights):
-        return None
-    low, high = float(weights.min()), float(weights.max())
-    if not 0 <= low <= high < np.inf:
-        edge = int(np.argmin((weights >= 0) & np.isfinite(weights)))
+def _pairs(arcs: sp.csr_array) -> sp.csr_array:
+    """Each pair's heavier direction. Between equals of opposite sign, the negative one."""
+    back = arcs.T.tocsr()
+    highest = arcs.maximum(back)
+    if arcs.data.min(initial=0) >= 0:
+        return compact(highest.copy())  # the copy frees the room that SciPy reserved
+    lowest = arcs.minimum(back)
+    is_for = highest > -lowest
+    return compact(lowest - lowest.multiply(is_for) + highest.multiply(is_for))
+
+
+def _positive(pairs: sp.csr_array) -> sp.csr_array:
+    return pairs if pairs.data.min(initial=0) >= 0 else compact(pairs.maximum(0))
+
+
+def _n_unequal(arcs: sp.csr_array) -> int:
+    """Of the pairs that go both ways."""
+    if arcs.data.min() == arcs.data.max():
+        return 0
+    ratios = arcs.astype(float).multiply(with_values(arcs, 1 / arcs.data.astype(float)).T)
+    return int(np.count_nonzero(np.abs(ratios.data - 1) > _ROUNDING) + 1) // 2
+
+
+def _is_directed(
+    raw: RawGraph, arcs: sp.csr_array, n_mutual: int, options: ReadOptions, log: Log
+) -> bool:
+    """For edges that do not all go both ways alike."""
+    if options.directed or options.undirected:
+        return options.directed
+    if raw.directed is not None:
+        return bool(np.any(raw.directed))
+    if not raw.is_matrix:
+        return n_mutual > 0
+    if (
+        n_mutual
+        and np.ptp(np.diff(arcs.indptr)) <= 1 < arcs.nnz / arcs.shape[0] < arcs.shape[0] / 2
+    ):
+        log.note("The rows are equally full, as nearest neighbours are: direction is not kept.")
+        return False
+    # One triangle is how a symmetric matrix is stored in half the room.
+    return bool((raw.sources < raw.targets).any() and (raw.sources > raw.targets).any())
+
+
+def _refuse_odd_weights(raw: RawGraph) -> None:
+    weights, remedy = raw.weights, "or read the graph unweighted with --weight none."
+    if weights is None:
+        return
+    for edge in np.flatnonzero(~np.isfinite(weights))[:1].tolist():
         ends = (quoted(raw.ids[nodes[edge]]) for nodes in (raw.sources, raw.targets))
         place = raw.place(edge) if raw.place else f"{raw.name}, edge {' to '.join(ends)}"
         raise InputError(
-            f"{place}: the weight {weights[edge]:g} is "
-            f"{'negative' if weights[edge] < 0 else 'not a finite number'}. A weight is "
-            "the strength of a tie: correct it, or read the graph unweighted with --weight none."
+            f"{place}: the weight {weights[edge]:g} is not a finite number. Correct it, {remedy}"
         )
-    if low == high == 1:
-        return None
-    low = low or float(weights.min(where=weights > 0, initial=np.inf))
-    if low < 1 / _HEAVIEST or high > _HEAVIEST:
-        weights = _rescaled(weights, low, high, log)
-    return weights.astype(np.float32)
+    if weights.min(initial=0) < 0 and not (weights > 0)[raw.sources != raw.targets].any():
+        raise InputError(
+            f"{raw.name} has only negative weights, so nothing holds any nodes together. A weight "
+            f"is the strength of a tie: change their sign, {remedy}"
+        )
 
 
-def _rescaled(weights: np.ndarray, low: float, high: float, log: Log) -> np.ndarray:
+def _in_range(weights: np.ndarray, log: Log) -> np.ndarray:
     """Only the ratios of weights matter, so those beyond float32 get another unit."""
-    all_fit = high / low <= _HEAVIEST**2
-    unit = low**0.5 * high**0.5 if all_fit else high
-    floor = "" if all_fit else f" Those below {1 / _HEAVIEST:.0e} of that count as so much."
-    log.note(f"Weights are held in units of {unit:.3g}.{floor}")
-    return np.where(weights > 0, np.maximum(weights / unit, 1 / _HEAVIEST), 0)
-
-
-def _sorted_entries(
-    sources: np.ndarray, targets: np.ndarray, codes: np.ndarray | None, bits: int, n_weights: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """Both of each edge's matrix entries as `row << bits | column`, sorted, with loops last.
-
-    Each has a tag: its weight's code, then one bit for its direction. Sorting plain integers is
-    several times faster than finding their order, so the tag rides in the key if there is room.
-    """
-    tag_bits = (2 * max(n_weights, 1) - 1).bit_length()
-    tag_type = np.min_scalar_type(2**tag_bits - 1)
-    shift = tag_bits if 2 * bits + tag_bits <= 64 else 0
-    keys = np.empty((2, len(sources)), dtype=np.uint64)
-    tags = np.empty(keys.shape, dtype=tag_type)
-    for start in range(0, len(sources), _CHUNK):
-        part = slice(start, start + _CHUNK)
-        ends = sources[part].astype(np.uint64), targets[part].astype(np.uint64)
-        loops = np.flatnonzero(ends[0] == ends[1])
-        for direction in (0, 1):
-            key = ends[direction] << (bits + shift) | ends[1 - direction] << shift
-            tag = direction if codes is None else (2 * codes[part] + direction).astype(tag_type)
-            if shift:
-                key |= tag
-            else:
-                tags[direction, part] = tag
-            key[loops] = np.iinfo(np.uint64).max
-            keys[direction, part] = key
-    flat = keys.ravel()
-    if not shift:
-        order = np.argsort(flat)
-        return flat[order], tags.ravel()[order]
-    flat.sort()
-    sorted_tags = flat.astype(tag_type)
-    sorted_tags &= 2**tag_bits - 1
-    flat >>= shift
-    return flat, sorted_tags
-
-
-def _totals_by_direction(
-    tags: np.ndarray, later: np.ndarray, owners: np.ndarray, values: np.ndarray
-) -> Iterator[np.ndarray]:
-    """For each direction, the summed weights of each entry that owns some of `later`."""
-    opens = np.flatnonzero(_differs_from_last(owners))
-    firsts, repeats = tags[later[opens] - 1], tags[later]
-    for direction in (0, 1):
-        by_tag = np.zeros(2 * len(values), dtype=np.float32)
-        by_tag[direction::2] = values
-        yield by_tag[firsts] + np.add.reduceat(by_tag[repeats], opens, dtype=np.float64)
-
-
-def _n_pairs(entries: np.ndarray) -> int:
-    """Equal `entries` stand together, and each pair has two distinct ones."""
-    return int(np.count_nonzero(_differs_from_last(entries))) // 2
-
-
-def _differs_from_last(entries: np.ndarray) -> np.ndarray:
-    return np.append(np.ones_like(entries[:1], dtype=bool), entries[1:] != entries[:-1])
-
-
-def _report_repeats(
-    n_repeats: int, n_mutual: int, n_unequal: int, are_added: bool, is_expected: bool, log: Log
-) -> None:
-    repeats, unequal = counted(n_repeats, "repeated edge"), counted(n_unequal, "pair")
-    if are_added:
-        repeats = f"Added {repeats} to the weights (see --repeats)."
-        unequal = f"Kept the heavier direction of {unequal} whose directions differ."
-    else:
-        repeats = f"Merged {repeats}."
-        unequal = f"Kept the largest weight of {unequal} listed with several."
-    log.count("duplicates", n_repeats, repeats)
-    log.counts["both_directions"] = n_mutual
-    if n_mutual and not is_expected:
-        log.note(f"Merged {counted(n_mutual, 'pair')} listed in both directions.")
-    log.count("unequal_weights", n_unequal, unequal)
+    sizes = np.abs(weights)
+    low, high = float(sizes.min(initial=np.inf)), float(sizes.max(initial=0))
+    if low < 1 / _HEAVIEST or high > _HEAVIEST:
+        all_fit = high / low <= _HEAVIEST**2
+        unit = low**0.5 * high**0.5 if all_fit else high
+        floor = "" if all_fit else f" Those below {1 / _HEAVIEST:.0e} of that count as so much."
+        log.note(f"Weights are held in units of {unit:.3g}.{floor}")
+        weights = np.sign(weights) * np.maximum(sizes / unit, 1 / _HEAVIEST)
+    # Rounded first and summed in double precision, so that the order of rows does not matter.
+    return weights.astype(np.float32).astype(np.float64)

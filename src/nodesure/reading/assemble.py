@@ -6,44 +6,77 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import scipy.sparse as sp
 
-from nodesure.arrays import Matrix
+from nodesure.arrays import Texts, membership, with_values
 from nodesure.errors import InputError
 from nodesure.graph import Graph
-from nodesure.preprocessing.columns.values import side_by_side, stored_by_values
-from nodesure.reading.adjacency import clean_adjacency
+from nodesure.preprocessing.columns.values import stored_by_values
+from nodesure.reading.adjacency import edge_matrices
 from nodesure.reading.ids import canonical_order, extended, note_lookalikes
+from nodesure.reading.joining import joined
 from nodesure.reading.options import Log, ReadOptions
-from nodesure.reading.raw import NodeRows, RawGraph
+from nodesure.reading.raw import OTHER, NodeRows, RawGraph
 from nodesure.wording import counted, listed
+
+LEAST_MISSING_EDGES = 7  # chance leaves out so many expected edges once in a thousand graphs
 
 
 def assemble(
-    raw: RawGraph, inner: Sequence[NodeRows], outer: NodeRows | None, options: ReadOptions, log: Log
+    raw: RawGraph,
+    inner: Sequence[NodeRows],
+    outer: Sequence[NodeRows],
+    options: ReadOptions,
+    log: Log,
 ) -> Graph:
-    """`inner` rows line up with raw's nodes; `outer` is a node table with ids of its own."""
+    """`inner` rows are the source's own; `outer` are node tables, which may add nodes."""
     ids, n_own = raw.ids, len(raw.ids)
-    parts = [(rows, np.arange(n_own)) for rows in inner]
-    if outer is not None:
-        ids, places = extended(ids, outer.ids)
-        _report_join(raw, outer, np.where(places < n_own, places, -1), log)
-        parts.append((outer, places))
+    parts = [NodeRows(ids, tags=raw.tags), *inner]
+    places = [np.arange(n_own) if part.ids is ids else extended(ids, part.ids)[1] for part in parts]
+    for part in outer:
+        ids, found = extended(ids, part.ids)
+        places.append(found)
+        if raw.numbered:
+            refuse_shifted(raw.name, part.ids, np.where(found < n_own, found, -1), raw.ids)
+    if outer:
+        rowless = np.setdiff1d(np.arange(n_own), np.concatenate(places[len(parts) :]))
+        for key, strays, where in (
+            ("nodes_only_in_graph", ids.take(rowless), "with no row in the node table"),
+            ("nodes_only_in_table", ids[n_own:], "found only in the node table"),
+        ):
+            examples = listed(strays[:3].to_pylist()) + (", ..." if len(strays) > 3 else "")
+            kept = counted(len(strays), "node")
+            log.count(key, len(strays), f"Kept {kept} {where} ({examples}).")
     note_lookalikes(ids, "ids", log)
     order = canonical_order(ids)
-    rows = np.empty_like(order)
+    ids, rows = ids.take(order), np.empty_like(order)
     rows[order] = np.arange(len(order))
+    nodes = joined([*parts, *outer], [rows[each] for each in places], ids, log)
+    proposed = nodes.tags.pop("proposed_types", None)
     graph = Graph(
-        ids=ids.take(order).to_numpy(zero_copy_only=False, writable=True),
-        adjacency=clean_adjacency(raw, rows[:n_own], len(ids), options.adds_repeats, log),
+        ids=ids.to_numpy(zero_copy_only=False, writable=True),
+        features=nodes.features,
+        feature_names=nodes.feature_names,
+        table=nodes.table,
+        rowless=nodes.rowless,
         caller_rows=rows[:n_own],
         knn=raw.knn,
+        **edge_matrices(raw, rows[:n_own], len(ids), options, log),
+        **nodes.tags,
     )
-    for part, places in parts:
-        source_rows = np.full(len(ids), -1)
-        source_rows[rows[places]] = np.arange(len(places))
-        graph = _with_rows(graph, part, source_rows)
+    if graph.types is None and proposed is not None and _are_types(graph, proposed):
+        graph = without_columns(replace(graph, types=proposed), log.type_columns)
     return graph
+
+
+def _are_types(graph: Graph, kinds: Texts) -> bool:
+    """Unlike groups or categories, some type has no edge within it, and not by chance."""
+    codes, distinct = pd.factorize(np.where(pd.isna(kinds), OTHER, kinds))
+    members = membership(codes, len(distinct))
+    links = members.T @ with_values(graph.adjacency, np.ones(graph.adjacency.nnz)) @ members
+    if not links.nnz:
+        return False
+    is_apart, expected = links.diagonal() == 0, links.sum(axis=1) ** 2 / (2 * links.sum())
+    return bool(is_apart.all() or expected[is_apart].sum() > LEAST_MISSING_EDGES)
 
 
 def refuse_shifted(name: str, wanted: pa.Array, places: np.ndarray, ids: pa.Array) -> None:
@@ -55,63 +88,6 @@ def refuse_shifted(name: str, wanted: pa.Array, places: np.ndarray, ids: pa.Arra
             f"{name}: the graph's nodes are row numbers counted from {first}, but the table counts "
             f"from {1 - first}. Renumber the table's ids."
         )
-
-
-def _report_join(raw: RawGraph, outer: NodeRows, places: np.ndarray, log: Log) -> None:
-    if raw.numbered:
-        refuse_shifted(raw.name, outer.ids, places, raw.ids)
-    has_row = np.zeros(len(raw.ids), dtype=bool)
-    has_row[places[places >= 0]] = True
-    for key, ids, where in (
-        ("nodes_only_in_graph", raw.ids.filter(~has_row), "with no row in the node table"),
-        ("nodes_only_in_table", outer.ids.filter(places < 0), "found only in the node table"),
-    ):
-        examples = listed(ids[:3].to_pylist()) + (", ..." if len(ids) > 3 else "")
-        log.count(key, len(ids), f"Kept {counted(len(ids), 'node')} {where} ({examples}).")
-
-
-def _with_rows(graph: Graph, part: NodeRows, source_rows: np.ndarray) -> Graph:
-    """Add a part's columns. Node i has the part's row `source_rows[i]`, or none if that is -1."""
-    absent = source_rows < 0
-    if part.labels is not None:
-        graph = replace(graph, labels=np.where(absent, np.array(None), part.labels[source_rows]))
-    if not part.has_features:
-        return graph
-    rowless = absent if part.rowless is None else absent | part.rowless[source_rows]
-    if graph.columns:
-        rowless = rowless & (graph.rowless is not None and graph.rowless)
-    graph = replace(graph, rowless=rowless if rowless.any() else None)
-    if part.features is not None:
-        added = Graph(
-            graph.ids, graph.adjacency, take_rows(part.features, source_rows), part.feature_names
-        )
-        graph = _with_numbers(graph, added)
-    if part.table is not None:
-        columns = {} if graph.table is None else dict(graph.table.items())
-        for name, column in part.table.items():
-            values = column.to_numpy()[source_rows]
-            values[absent] = None
-            columns[name] = pd.Series(values, dtype=values.dtype)
-        graph = replace(graph, table=pd.DataFrame(columns))
-    return graph
-
-
-def _with_numbers(graph: Graph, added: Graph) -> Graph:
-    if graph.features is None or added.features is None:
-        return replace(graph, features=added.features, feature_names=added.feature_names)
-    graph = without_columns(graph, set(added.numeric_columns))
-    parts = [each for each in (graph.features, added.features) if each is not None]
-    names = (*graph.numeric_columns, *added.numeric_columns)
-    return replace(graph, features=stored_by_values(side_by_side(parts)), feature_names=names)
-
-
-def take_rows(matrix: Matrix, rows: np.ndarray) -> Matrix:
-    if np.array_equal(rows, np.arange(matrix.shape[0])):
-        return matrix
-    blank = np.zeros((1, matrix.shape[1]), dtype=np.float32)  # what row -1 takes
-    if isinstance(matrix, np.ndarray):
-        return stored_by_values(np.vstack([matrix, blank])[rows])
-    return stored_by_values(sp.vstack([matrix, sp.csr_array(blank)], format="csr")[rows])
 
 
 def without_columns(graph: Graph, names: set[str]) -> Graph:

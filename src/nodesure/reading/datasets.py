@@ -59,9 +59,9 @@ def dataset_arrays(name: str) -> dict[str, Any]:
 
 
 def _labelled(name: str, arrays: dict[str, Any]) -> tuple[Graph, Integers]:
-    log, options = Log(), ReadOptions()
+    log, options = Log(), ReadOptions(undirected=True)
     raw = arrays_graph(name, arrays, options, log)
-    graph = assemble(raw, [raw.own] if raw.own else [], None, options, log)
+    graph = assemble(raw, raw.own, [], options, log)
     graph = Graph(graph.ids, graph.adjacency, graph.features, reading=Reading(name, log.counts))
     stored = stored_labels(arrays)
     if stored is None:

@@ -13,7 +13,7 @@ from nodesure.reading.tables.cells import SPREADSHEET_ERRORS, as_text, without_z
 from nodesure.reading.tables.table import Table
 from nodesure.wording import counted, quoted
 
-_NO_ID = ("", r"\N", *SPREADSHEET_ERRORS)  # \N is a database dump's NULL
+NO_ID = ("", r"\N", *SPREADSHEET_ERRORS)  # \N is a database dump's NULL
 
 
 def row_numbers(count: int, first: int = 0) -> pa.Array:
@@ -30,13 +30,21 @@ def distinct_ids(name: str, nodes: Iterable[object]) -> pa.Array:
     return pa.array(ids.to_numpy(), pa.string())
 
 
-def bipartite_ids(sources: pa.Array, targets: pa.Array, log: Log) -> pa.Array:
-    """Both sides end to end. They keep their ids unless they share one."""
-    if pc.any(pc.is_in(sources, value_set=targets)).as_py():
-        log.note("The two sides share ids, so nodes are named 'source:ID' and 'target:ID'.")
-        sources = pc.binary_join_element_wise("source:", sources, "")
-        targets = pc.binary_join_element_wise("target:", targets, "")
-    return pa.concat_arrays([sources, targets])
+def prefixed(ids: pa.Array, prefix: str) -> pa.Array:
+    return pc.binary_join_element_wise(prefix, ids, "")
+
+
+def has_id(table: Table, column: int) -> np.ndarray:
+    cells = as_text(table.columns[column].combine_chunks(), table.from_text).fill_null("")
+    return ~np.asarray(pc.is_in(cells, value_set=pa.array(NO_ID)))
+
+
+def without_blank_ids(table: Table, columns: Sequence[int], log: Log) -> Table:
+    kept = np.flatnonzero(np.all([has_id(table, column) for column in columns], axis=0))
+    if len(kept) == table.n_rows:
+        return table
+    log.note(f"Left out {counted(table.n_rows - len(kept), 'row')} of {table.name} with no id.")
+    return table.take_rows(kept)
 
 
 def number_nodes(
@@ -92,12 +100,12 @@ def _number_integers(columns: list[np.ndarray]) -> tuple[pa.Array, list[np.ndarr
 
 def _filled_ids(table: Table, column: int, cells: pa.Array, codes: np.ndarray) -> pa.Array:
     ids = as_text(cells, typed=table.from_text)
-    blank = pc.is_in(ids.fill_null(""), value_set=pa.array(_NO_ID))
+    blank = pc.is_in(ids.fill_null(""), value_set=pa.array(NO_ID))
     if pc.any(blank).as_py():
         row = int(np.argmax(blank.to_numpy(zero_copy_only=False)[codes]))
         raise InputError(
             f"{table.place(row)}: {table.title(column)} has no node id. "
-            "Fill it in, or remove the row."
+            "Fill it in, or leave out such rows with --skip-blank-ids."
         )
     return ids
 

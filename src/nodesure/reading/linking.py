@@ -29,7 +29,10 @@ def linked(graph: Graph, points: Graph, k: int, name: str) -> Graph:
         (links.data, (nodes[links.row], nodes[links.col])), graph.adjacency.shape
     )
     used = (column for block in blocks.blocks for column in block.columns)
-    return replace(graph, adjacency=compact(adjacency), knn=Knn(k, as_points(points, used)))
+    knn = Knn(k, as_points(points, used))
+    return replace(
+        graph, adjacency=compact(adjacency), knn=knn, against=None, arcs=None, relations=None
+    )
 
 
 def linked_without(graph: Graph, columns: Collection[str]) -> Graph:
@@ -41,9 +44,10 @@ def linked_without(graph: Graph, columns: Collection[str]) -> Graph:
 
 
 def as_points(graph: Graph, columns: Iterable[str]) -> Graph:
-    """The nodes with these columns and nothing else."""
+    """The nodes with their batches and these columns, and nothing else."""
     no_edges = sp.csr_array(graph.adjacency.shape, dtype=np.float32)
     points = Graph(
         graph.ids, no_edges, graph.features, graph.feature_names, graph.table, graph.rowless
     )
+    points = replace(points, batches=graph.batches)
     return without_columns(points, set(graph.columns).difference(columns))

@@ -2,7 +2,10 @@
 
 import os
 import re
+from collections.abc import Mapping
+from dataclasses import replace
 from itertools import islice
+from pathlib import PurePath
 from typing import Any
 
 import numpy as np
@@ -14,8 +17,7 @@ import scipy.sparse as sp
 from nodesure.errors import InputError
 from nodesure.reading.files import File, open_file
 from nodesure.reading.formats import matrices
-from nodesure.reading.ids import row_numbers
-from nodesure.reading.joining import joined
+from nodesure.reading.ids import find_rows, prefixed, row_numbers
 from nodesure.reading.limits import check_declared_nodes
 from nodesure.reading.objects import as_array
 from nodesure.reading.options import Log, ReadOptions
@@ -25,6 +27,8 @@ from nodesure.reading.tables.nodes import read_node_table
 from nodesure.reading.tables.sources import NODE_SHEETS, file_table
 from nodesure.reading.tables.syntax import SAMPLE_LINES, lines_of
 from nodesure.reading.tables.table import Table, frame_table
+from nodesure.reading.tables.vocabulary import side_name
+from nodesure.wording import listed
 
 _NO_EDGES = np.empty(0, dtype=np.intp)
 
@@ -38,11 +42,11 @@ def unlinked_points(source: Any, options: ReadOptions, log: Log) -> RawGraph:
     name = source.name if isinstance(source, File) else f"the {type(source).__name__}"
     matrix = _feature_matrix(source)
     if matrix is None:
-        rows = read_node_table(_table(source, None, log), None, options, log)
+        rows, _ = read_node_table(_table(source, None, log), None, options, log)
     else:
         check_declared_nodes(name, matrix.shape[0], matrix.size)
         rows = node_matrix(name, matrix, row_numbers(matrix.shape[0]))
-    return RawGraph(name, rows.ids, _NO_EDGES, _NO_EDGES, own=rows, numbered=matrix is not None)
+    return RawGraph(name, rows.ids, _NO_EDGES, _NO_EDGES, own=(rows,), numbered=matrix is not None)
 
 
 def _feature_matrix(source: Any) -> Any:
@@ -77,15 +81,52 @@ def _lists_ids(text: bytes, ids: pa.Array) -> bool:
 
 def node_rows(
     nodes: Any, raw: RawGraph, has_order: bool, options: ReadOptions, log: Log
-) -> NodeRows:
-    """`nodes` is a table or a matrix, or a list of them."""
+) -> list[NodeRows]:
+    """`nodes` is a table or a matrix, a list of them, or a mapping from each type to its own."""
+    if nodes is None:
+        return []
+    by_type = isinstance(nodes, Mapping)
     is_list = isinstance(nodes, list | tuple) and len(nodes) and all(map(_is_source, nodes))
-    sources = nodes if is_list else [nodes]
-    parts = [_rows(each, raw, has_order, options, log, len(sources) > 1) for each in sources]
-    if len(parts) == 1:
-        return parts[0]
-    log.require_matched("--id", [options.id] if options.id else [])
-    return joined(parts, log)
+    sources = list(nodes.values()) if by_type else nodes if is_list else [nodes]
+    titles = (
+        [str(key) for key in nodes] if by_type else [_title(*each) for each in enumerate(sources)]
+    )
+    parts = []
+    for at, (source, title) in enumerate(zip(sources, titles, strict=True)):
+        place = at if len(sources) > 1 else None
+        parts.append(_rows(source, title, place, raw, has_order, options, log))
+    if len(parts) > 1:
+        log.require_matched("--id", [options.id] if options.id else [])
+    if options.node_type is not None:
+        return parts
+    if "types" in raw.tags:
+        return [_with_its_sides_type(part, raw) for part in parts]
+    ids = pa.concat_arrays([part.ids for part in parts])
+    if by_type or (len(set(titles)) == len(parts) > 1 and len(pc.unique(ids)) == len(ids)):
+        # Tables with the same columns may just be parts of one.
+        headers = {frozenset(_column_names(part)) for part in parts}
+        has_own = all("proposed_types" in part.tags for part in parts)
+        key = "types" if by_type or (len(headers) > 1 and not has_own) else "proposed_types"
+        for part, title in zip(parts, titles, strict=True):
+            part.tags.setdefault(key, np.full(len(part.ids), title, dtype=object))
+    return parts
+
+
+def _title(at: int, source: Any) -> str:
+    return PurePath(source).name.partition(".")[0] if is_path(source) else f"table {at + 1}"
+
+
+def _column_names(part: NodeRows) -> tuple[str, ...]:
+    return (*(part.feature_names or ()), *(() if part.table is None else part.table.columns))
+
+
+def _with_its_sides_type(part: NodeRows, raw: RawGraph) -> NodeRows:
+    """So that a node without edges has the type of the others in its table."""
+    rows = find_rows(part.ids, raw.ids)
+    types = set(raw.tags["types"][rows[rows >= 0]])
+    if len(types) == 1:
+        part.tags["types"] = np.full(len(rows), types.pop(), dtype=object)
+    return part
 
 
 def _is_source(item: object) -> bool:
@@ -94,16 +135,33 @@ def _is_source(item: object) -> bool:
 
 
 def _rows(
-    nodes: Any, raw: RawGraph, has_order: bool, options: ReadOptions, log: Log, has_peers: bool
+    nodes: Any,
+    title: str,
+    place: int | None,
+    raw: RawGraph,
+    has_order: bool,
+    options: ReadOptions,
+    log: Log,
 ) -> NodeRows:
+    """`place` is the table's among several."""
     if is_path(nodes):
         nodes = open_file(nodes)
         log.paths.add(nodes.name)
     matrix = _feature_matrix(nodes)
     if matrix is None:
-        return read_node_table(_table(nodes, raw.ids, log), raw.ids, options, log, has_peers)
+        sides = {
+            kind: pc.utf8_slice_codeunits(raw.ids.filter(raw.tags["types"] == kind), len(prefix))
+            for kind, prefix in raw.prefixes.items()
+        }
+        ids = pc.unique(pa.concat_arrays([raw.ids, *sides.values()])) if sides else raw.ids
+        rows, key = read_node_table(_table(nodes, ids, log), ids, options, log, place is not None)
+        if not sides or pc.any(pc.is_in(rows.ids, raw.ids)).as_py():
+            return rows
+        side = _side(rows.ids, sides, title, key, place)
+        log.note(f"The rows of {title} are nodes of type {side!r}.")
+        return replace(rows, ids=prefixed(rows.ids, raw.prefixes[side]))
     name = nodes.name if isinstance(nodes, File) else "the node matrix"
-    if has_order or (raw.is_matrix and raw.own is not None):
+    if has_order or (raw.is_matrix and raw.own):
         return node_matrix(name, matrix, raw.ids)
     check_declared_nodes(name, matrix.shape[0], matrix.size)
     ids = row_numbers(matrix.shape[0])
@@ -113,3 +171,24 @@ def _rows(
             "graph has other ids. Give a table with an id column."
         )
     return node_matrix(name, matrix, ids)
+
+
+def _side(
+    ids: pa.Array, sides: dict[str, pa.Array], title: str, key: str, place: int | None
+) -> str:
+    """The type that a table's id column or file is named after, else the one with the same ids."""
+    for name in (key, title):
+        for side in sides:
+            if side_name(name).removesuffix("s") == side_name(side).removesuffix("s"):
+                return side
+    shared = {side: pc.sum(pc.is_in(own, ids)).as_py() or 0 for side, own in sides.items()}
+    likeness = {side: n / (len(ids) + len(sides[side]) - n) for side, n in shared.items()}
+    alike = [side for side in sides if likeness[side] >= 0.9 * max(likeness.values())]
+    if len(alike) == 1:
+        return alike[0]
+    if place is not None and place < len(sides):
+        return list(sides)[place]
+    raise InputError(
+        f"The ids in {title} fit any of {listed(alike)}. Give its id column that name, or give a "
+        "table for each, in this order."
+    )

@@ -10,6 +10,7 @@ from nodesure.wording import listed, quoted
 
 LAYOUTS = ("edges", "adjlist", "matrix")
 REPEATS = ("sum", "max")
+TAG_OPTIONS = {"labels": "label_column", "types": "node_type", "names": "name", "batches": "batch"}
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,14 @@ class ReadOptions:
     header: bool | None = None  # of the graph file; None decides from its values
     layout: str | None = None  # of a plain text graph; None decides from its shape
     repeats: str = "sum"  # what the weights of an edge that is listed again come to
+    directed: bool = False
+    undirected: bool = False
+    node_type: str | None = None  # for this and the next three, "none" takes no evident column
+    edge_type: str | None = None
+    time: str | None = None
+    name: str | None = None
+    batch: str | None = None
+    skip_blank_ids: bool = False
 
     def __post_init__(self) -> None:
         if self.layout not in (None, *LAYOUTS):
@@ -37,11 +46,14 @@ class ReadOptions:
             raise InputError(f"--repeats is one of {listed(REPEATS)}, not {quoted(self.repeats)}.")
         if self.knn is not None and self.knn < 1:
             raise InputError("--knn is the number of neighbours per node: give 1 or more.")
-        if self.knn and (self.source or self.target or self.weight or self.bipartite):
+        of_edges = (self.source, self.target, self.weight, self.edge_type, self.time)
+        if self.knn and (any(of_edges) or self.bipartite or self.directed):
             raise InputError(
                 "--knn makes the edges from features, so it cannot be combined with --source, "
-                "--target, --weight or --bipartite."
+                "--target, --weight, --edge-type, --time, --bipartite or --directed."
             )
+        if self.directed and self.undirected:
+            raise InputError("--directed and --undirected contradict each other: give one.")
         if self.no_features and self.features:
             raise InputError("--features and --no-features contradict each other: give one.")
 
@@ -52,8 +64,14 @@ class ReadOptions:
         return replace(self, id=None, ignore=by_name)
 
     @property
+    def tag_columns(self) -> dict[str, str]:
+        """The node columns that options name, by the field of Graph that each fills."""
+        given = {key: getattr(self, option) for key, option in TAG_OPTIONS.items()}
+        return {key: column for key, column in given.items() if column and not is_none(column)}
+
+    @property
     def unweighted(self) -> bool:
-        return self.weight is not None and self.weight.lower() == "none"
+        return is_none(self.weight)
 
     @property
     def adds_repeats(self) -> bool:
@@ -67,6 +85,7 @@ class Log:
     offered: list[str] = field(default_factory=list)  # the columns that options could have named
     matched: set[str] = field(default_factory=set)  # the option values that named one
     paths: set[str] = field(default_factory=set)  # of the files that notes may mention
+    type_columns: set[str] = field(default_factory=set)  # features, unless they prove to be types
 
     def note(self, sentence: str) -> None:
         self.notes.append(self.without_folders(sentence))
@@ -118,6 +137,10 @@ def find_column(names: Sequence[str], wanted: str, n_index: int = 0) -> int | No
     if is_position(wanted) and 0 < abs(int(wanted)) <= len(names) - n_index:
         return n_index + int(wanted) - 1 if int(wanted) > 0 else len(names) + int(wanted)
     return None
+
+
+def is_none(column: str | None) -> bool:
+    return column is not None and column.lower() == "none"
 
 
 def is_position(wanted: str) -> bool:

@@ -1,34 +1,40 @@
 """What a reader hands over: nodes and edges as the source lists them, not yet cleaned."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import scipy.sparse as sp
 
-from nodesure.arrays import Matrix, Texts
+from nodesure.arrays import Matrix
 from nodesure.errors import InputError
 from nodesure.graph import Knn
 from nodesure.preprocessing.columns.values import stored_by_values
-from nodesure.reading.ids import bipartite_ids, row_numbers
+from nodesure.reading.ids import prefixed, row_numbers
 from nodesure.reading.limits import check_declared_columns, check_declared_nodes
 from nodesure.reading.options import Log, ReadOptions
 from nodesure.reading.tables.table import Table
 
+OTHER = "other"  # the type of a node or an edge that is given none
+MOST_RELATIONS = 64  # each takes an index of all nodes
+Edges = tuple[np.ndarray, np.ndarray, np.ndarray | None]  # sources, targets and weights
+
 
 @dataclass(frozen=True, eq=False)
 class NodeRows:
-    """Features and labels, a row for each of `ids`."""
+    """Features and tags, a row for each of `ids`."""
 
     ids: pa.Array
     features: Matrix | None = None
     feature_names: tuple[str, ...] | None = None
     table: pd.DataFrame | None = None
-    labels: Texts | None = None
     rowless: np.ndarray | None = None
+    # By Graph's names: labels, types, names, batches, activity. The edges judge `proposed_types`.
+    tags: dict[str, Any] = field(default_factory=dict)
 
     @property
     def has_features(self) -> bool:
@@ -43,12 +49,38 @@ class RawGraph:
     targets: np.ndarray
     weights: np.ndarray | None = None
     place: Callable[[int], str] | None = None  # where an edge stands in the source
-    own: NodeRows | None = None  # features that the source holds as such
+    own: tuple[NodeRows, ...] = ()  # features that the source holds as such
     attributes: Table | None = None  # named node attributes, a row for each of `ids`
     numbers: pa.Array | None = None  # the source's own ids, where its labels replace them
     is_matrix: bool = False  # so both directions are expected, and need no remark
     numbered: bool = False  # the ids are row numbers that the source never spelled out
     knn: Knn | None = None
+    directed: bool | np.ndarray | None = None  # as declared, for all edges or for each
+    relations: dict[str, Edges] = field(default_factory=dict)
+    tags: dict[str, Any] = field(default_factory=dict)  # as in NodeRows
+    prefixes: dict[str, str] = field(default_factory=dict)  # by type, where it is part of the ids
+
+    def weights_at(self, edges: np.ndarray) -> np.ndarray | None:
+        return None if self.weights is None else self.weights[edges]
+
+
+def two_sided(
+    raw: RawGraph, targets: pa.Array, log: Log, types: Sequence[str] = ("source", "target")
+) -> RawGraph:
+    """`raw.targets` are rows of `targets`. The sides keep their ids unless they share one."""
+    sides, prefixes = [raw.ids, targets], {}
+    if pc.any(pc.is_in(raw.ids, value_set=targets)).as_py():
+        log.note("The two sides share ids, so nodes are named 'source:ID' and 'target:ID'.")
+        prefixes = dict(zip(types, ("source:", "target:"), strict=True))
+        sides = list(map(prefixed, sides, prefixes.values()))
+    return replace(
+        raw,
+        ids=pa.concat_arrays(sides),
+        targets=raw.targets + len(raw.ids),
+        tags={"types": np.array(types, dtype=object).repeat([len(side) for side in sides])},
+        prefixes=prefixes,
+        numbered=False,
+    )
 
 
 def node_matrix(name: str, matrix: Any, ids: pa.Array, names: Any = None) -> NodeRows:
@@ -90,17 +122,7 @@ def matrix_graph(
         )
     entries = sp.coo_array(matrix if sp.issparse(matrix) else np.asarray(matrix, dtype=float))
     check_declared_nodes(name, max(matrix.shape), entries.nnz)
-    ids, targets = labels[0] if labels else row_numbers(n_rows, first_id), entries.col
-    if options.bipartite:
-        ids = bipartite_ids(ids, labels[1] if labels else row_numbers(n_columns, first_id), log)
-        targets = targets + n_rows
-    weights = entries.data != 0 if options.unweighted else entries.data
-    return RawGraph(
-        name,
-        ids,
-        entries.row,
-        targets,
-        weights.astype(np.float64),
-        is_matrix=True,
-        numbered=labels is None and not options.bipartite,
-    )
+    ids, others = labels or (row_numbers(size, first_id) for size in matrix.shape)
+    weights = (entries.data != 0 if options.unweighted else entries.data).astype(np.float64)
+    raw = RawGraph(name, ids, *entries.coords, weights, is_matrix=True, numbered=not labels)
+    return two_sided(raw, others, log) if options.bipartite else raw

@@ -8,7 +8,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from nodesure.arrays import Texts
 from nodesure.errors import InputError
 from nodesure.graph import Graph, Reading
 from nodesure.preprocessing.columns.values import text_of
@@ -20,8 +22,8 @@ from nodesure.reading.formats.text_graphs import text_graph
 from nodesure.reading.linking import linked
 from nodesure.reading.node_sources import is_path, node_rows, unlinked_points
 from nodesure.reading.objects import library_of, object_graph
-from nodesure.reading.options import Log, ReadOptions
-from nodesure.reading.raw import NodeRows, RawGraph
+from nodesure.reading.options import TAG_OPTIONS, Log, ReadOptions, is_none
+from nodesure.reading.raw import OTHER, NodeRows, RawGraph
 from nodesure.reading.tables.keys import IdMismatchError
 from nodesure.reading.tables.nodes import node_columns
 from nodesure.reading.tables.shapes import table_graph
@@ -48,11 +50,19 @@ def read_graph(
     header: bool | None = None,
     layout: str | None = None,
     repeats: str = "sum",
+    directed: bool = False,
+    undirected: bool = False,
+    node_type: Column | None = None,
+    edge_type: Column | None = None,
+    time: Column | None = None,
+    name: Column | None = None,
+    batch: Column | None = None,
+    skip_blank_ids: bool = False,
 ) -> Graph:
     """Read a file, a data set by name, or another library's object, which is left unchanged.
 
     `nodes` is a table with an id column (a path or a DataFrame), or a matrix with a row per node,
-    or a list of those, which are joined by id.
+    or a list of those, which are joined by id, or a mapping from each type of node to its table.
     The keywords are the command line's options. A column is a name, or a position counted from 1.
     What reading changed is in the result's `reading`.
     """
@@ -70,6 +80,14 @@ def read_graph(
         header=header,
         layout=layout,
         repeats=repeats,
+        directed=directed,
+        undirected=undirected,
+        node_type=_one(node_type),
+        edge_type=_one(edge_type),
+        time=_one(time),
+        name=_one(name),
+        batch=_one(batch),
+        skip_blank_ids=skip_blank_ids,
     )
     if (
         isinstance(graph, Graph)
@@ -80,8 +98,8 @@ def read_graph(
     try:
         return _read(graph, nodes, options)
     except MemoryError as error:
-        name = graph if is_path(graph) else "The graph"
-        raise InputError(f"{name} does not fit in the memory that is free.") from error
+        what = graph if is_path(graph) else "The graph"
+        raise InputError(f"{what} does not fit in the memory that is free.") from error
 
 
 def _one(column: Column | None) -> str | None:
@@ -101,13 +119,16 @@ def _read(source: Any, nodes: Any, options: ReadOptions) -> Graph:
     raw = _raw_graph(source, options if nodes is None else options.beside_node_table(), log)
     has_order = raw.numbered or library_of(source) is not None
     try:
-        outer = None if nodes is None else node_rows(nodes, raw, has_order, options, log)
+        outer = node_rows(nodes, raw, has_order, options, log)
     except IdMismatchError:
         if raw.numbers is None:
             raise
         raw = replace(raw, ids=raw.numbers)
         outer = node_rows(nodes, raw, has_order, options, log)
         log.note("The node table uses the nodes' numbers, so those are their ids instead.")
+    for option, column in (("--edge-type", options.edge_type), ("--time", options.time)):
+        if column and not is_none(column) and option not in log.matched:
+            raise InputError(f"{option}: the edges of {raw.name} have no columns. Leave it out.")
     graph = assemble(raw, _inner_rows(raw, outer, options, log), outer, options, log)
     graph = _apply_choices(graph, options, log)
     if options.knn:
@@ -120,9 +141,10 @@ def _read(source: Any, nodes: Any, options: ReadOptions) -> Graph:
             f"{raw.name} has no edge between two different nodes. Check --source and --target, "
             "or add --knn K to link nodes by their features."
         )
-    n_isolated = int(np.count_nonzero(np.diff(graph.adjacency.indptr) == 0))
+    degrees = sum(np.diff(m.indptr) for m in (graph.adjacency, graph.against) if m is not None)
+    n_isolated = int(np.count_nonzero(degrees == 0))
     log.count("isolated_nodes", n_isolated, f"Kept {counted(n_isolated, 'node')} without edges.")
-    used = {*graph.columns, options.label_column}
+    used = {*graph.columns, *options.tag_columns.values(), *log.type_columns}
     unused = [name for name in raw.attributes.names if name not in used] if raw.attributes else []
     if unused and not options.no_features:
         log.note(f"Node attributes are features only through --features: {listed(unused, 12)}.")
@@ -166,13 +188,13 @@ def _annotated_file(file: File) -> Any:
 
 
 def _inner_rows(
-    raw: RawGraph, outer: NodeRows | None, options: ReadOptions, log: Log
+    raw: RawGraph, outer: list[NodeRows], options: ReadOptions, log: Log
 ) -> list[NodeRows]:
     """The features that the graph's own source gives."""
-    inner = [] if raw.own is None else [raw.own]
-    if raw.own and raw.own.has_features and outer and outer.has_features:
+    inner = list(raw.own)
+    if all(any(part.has_features for part in parts) for parts in (inner, outer)):
         log.note(f"The node table's features replace those in {raw.name}.")
-        inner = [NodeRows(raw.ids, labels=raw.own.labels)]
+        inner = [NodeRows(part.ids, tags=part.tags) for part in inner]
     if raw.attributes is not None:
         asked = options if options.features else replace(options, no_features=True, knn=None)
         inner.append(node_columns(raw.attributes, raw.ids, asked, log))
@@ -188,15 +210,23 @@ def _apply_choices(graph: Graph, options: ReadOptions, log: Log) -> Graph:
         parts = [part for item in wanted if item not in log.matched for part in item.split(",")]
         return {names[at] for at in log.choose(names, [p for p in parts if p not in log.matched])}
 
-    labels = () if options.label_column is None else (options.label_column,)
-    dropped = pending(labels)
-    if dropped:
-        graph = replace(graph, labels=text_of(graph, min(dropped)))
+    dropped = set()
+    for key, column in options.tag_columns.items():
+        for found in sorted(pending([column]))[:1]:
+            graph = replace(graph, **{key: text_of(graph, found)})  # type: ignore[arg-type]
+            dropped |= set() if key == "names" else {found}
+        log.require_matched(f"--{TAG_OPTIONS[key].replace('_', '-')}", [column])
     dropped |= pending(options.ignore)
     wanted = () if options.features == ("all",) else options.features
     if chosen := pending(wanted):
         dropped |= set(names) - chosen - log.matched
-    log.require_matched("--label-column", labels)
     log.require_matched("--ignore", options.ignore)
     log.require_matched("--features", wanted)
+    graph = replace(
+        graph, types=_filled(graph.types, OTHER), batches=_filled(graph.batches, "unknown")
+    )
     return without_columns(graph, dropped) if dropped else graph
+
+
+def _filled(values: Texts | None, blank: str) -> Texts | None:
+    return None if values is None else np.where(pd.isna(values), blank, values)

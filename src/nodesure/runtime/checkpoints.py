@@ -18,15 +18,20 @@ PREFIX = "nodesure-fit-"
 
 
 def folder_for(parent: Path, graph: Graph, settings: Settings, given: Texts | None) -> Path:
-    words = (version("nodesure"), settings, graph.columns, "\n".join(graph.ids))
+    relations = graph.relations or {}
+    words = (version("nodesure"), settings, graph.columns, [*relations], "\n".join(graph.ids))
     digest = hashlib.sha256(repr(words).encode(errors="replace"))
-    for part in (graph.adjacency, graph.features, graph.rowless):
+    edges = (graph.adjacency, graph.against, graph.arcs, graph.activity, *relations.values())
+    for part in (*edges, graph.features, graph.rowless):
+        digest.update(b"|")
         arrays = (
             (part.data, part.indices, part.indptr) if isinstance(part, sp.csr_array) else (part,)
         )
         for array in arrays if part is not None else ():
             digest.update(np.ascontiguousarray(array).data)
-    for table in (graph.table, None if given is None else pd.Series(given)):
+    texts = (given, graph.types, graph.batches)
+    for table in (graph.table, *(None if each is None else pd.Series(each) for each in texts)):
+        digest.update(b"|")
         if table is not None and table.size:
             digest.update(pd.util.hash_pandas_object(table).to_numpy().tobytes())
     return parent / f"{PREFIX}{digest.hexdigest()[:16]}"

@@ -9,8 +9,8 @@ from nodesure.errors import InputError
 from nodesure.reading.ids import distinct_ids
 from nodesure.reading.options import Log, ReadOptions
 from nodesure.reading.raw import RawGraph
+from nodesure.reading.tables.edge_columns import with_edge_columns
 from nodesure.reading.tables.table import records_table
-from nodesure.reading.tables.weights import read_weights
 from nodesure.wording import counted, listed, quoted
 
 Attributes = Mapping[Any, Any]
@@ -25,6 +25,7 @@ def attributed_graph(
     log: Log,
     named_by: str | None = None,
     lines: Sequence[int] | None = None,
+    directed: bool | np.ndarray | None = None,
 ) -> RawGraph:
     """`named_by` is the attribute that holds the real ids, if the nodes' keys only number them."""
     undeclared: dict[Any, Attributes] = {
@@ -47,19 +48,19 @@ def attributed_graph(
         return f"edge {quoted(ids[sources[edge]])} to {quoted(ids[targets[edge]])}"
 
     edge_table = records_table(name, [edge[2] for edge in edges], locate)
-    weights = read_weights(edge_table, (), options, log, optional=True)
     attributes = records_table(name, list(nodes.values()))
     kept = [at for at, key in enumerate(attributes.header or ()) if key != named_by]
-    return RawGraph(
+    raw = RawGraph(
         name,
         ids,
         sources,
         targets,
-        weights,
-        edge_table.place,
+        place=edge_table.place,
         attributes=attributes.take_columns(kept),
         numbers=distinct_ids(name, nodes) if named_by else None,
+        directed=directed,
     )
+    return with_edge_columns(raw, edge_table, (), options, log, optional=True)
 
 
 def _id_attribute(

@@ -16,6 +16,7 @@ from nodesure.reading.linking import as_points
 
 FORMAT_VERSION = 1
 _POINTS = "points/"
+_TAGS = {"classes": "labels", "types": "types", "names": "names", "batches": "batches"}
 
 
 def save_graph(graph: Graph, path: str | Path) -> None:
@@ -39,17 +40,20 @@ def _are_same(left: Mapping[str, np.ndarray], right: Mapping[str, np.ndarray]) -
 
 def _arrays(graph: Graph) -> dict[str, Any]:
     arrays: dict[str, Any] = pack_text("ids", graph.ids)
-    for key, matrix in {"adj": graph.adjacency, "attr": graph.features}.items():
+    matrices = {"adj": graph.adjacency, "attr": graph.features, "rowless": graph.rowless}
+    matrices |= {"against": graph.against, "arcs": graph.arcs, "activity": graph.activity}
+    relations = graph.relations or {}
+    matrices |= {f"relation_{at}": matrix for at, matrix in enumerate(relations.values())}
+    for key, matrix in matrices.items():
         if isinstance(matrix, sp.csr_array):
             parts = ("data", "indices", "indptr", "shape")
             arrays |= {f"{key}_{part}": np.asarray(getattr(matrix, part)) for part in parts}
         elif matrix is not None:
             arrays[key] = matrix
-    for key, text in {"feature_names": graph.feature_names, "classes": graph.labels}.items():
+    texts = {"feature_names": graph.feature_names, "relations": list(relations) or None}
+    for key, text in (texts | {key: getattr(graph, tag) for key, tag in _TAGS.items()}).items():
         if text is not None:
             arrays |= pack_text(key, text)
-    if graph.rowless is not None:
-        arrays["rowless"] = graph.rowless
     if graph.table is not None:
         arrays |= pack_text("columns", graph.table.columns)
         for at, (_, column) in enumerate(graph.table.items()):
@@ -74,7 +78,7 @@ def _graph(arrays: Mapping[str, Any]) -> Graph:
     def column(key: str) -> Any:
         return unpack_text(key, arrays) if f"{key}.utf8" in arrays else arrays.get(key)
 
-    names, titles = column("feature_names"), column("columns")
+    names, titles, kinds = map(column, ("feature_names", "columns", "relations"))
     table = None
     if titles is not None:
         values = (column(f"column_{at}") for at in range(len(titles)))
@@ -86,6 +90,9 @@ def _graph(arrays: Mapping[str, Any]) -> Graph:
         features=arrays.get("attr"),
         feature_names=None if names is None else tuple(names),
         table=table,
-        rowless=arrays.get("rowless"),
-        labels=column("classes"),
+        relations=None
+        if kinds is None
+        else {k: arrays[f"relation_{at}"] for at, k in enumerate(kinds)},
+        **{key: arrays.get(key) for key in ("rowless", "against", "arcs", "activity")},
+        **{tag: column(key) for key, tag in _TAGS.items()},
     )

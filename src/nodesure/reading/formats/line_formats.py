@@ -25,7 +25,9 @@ def read_sif(name: str, text: bytes, options: ReadOptions, log: Log) -> RawGraph
     lines = [line.decode().strip() for line in text.splitlines()]
     rows = [[cell.strip() for cell in line.split(separator)] for line in lines if line]
     nodes: dict[str, dict[str, str]] = {node: {} for row in rows for node in (row[0], *row[2:])}
-    edges: list[Edge] = [(row[0], target, {}) for row in rows for target in row[2:]]
+    edges: list[Edge] = [
+        (row[0], target, {"interaction": row[1]}) for row in rows for target in row[2:]
+    ]
     return attributed_graph(name, nodes, edges, options, log)
 
 

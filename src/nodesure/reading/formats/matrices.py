@@ -177,4 +177,4 @@ def arrays_graph(name: str, arrays: Mapping[str, Any], options: ReadOptions, log
     if is_transposed := arrays[features].shape[0] != len(graph.ids):
         log.note(f"{quoted(features)} has a column per node, so it is transposed.")
     matrix = arrays[features].T if is_transposed else arrays[features]
-    return replace(graph, own=node_matrix(name, matrix, graph.ids))
+    return replace(graph, own=(node_matrix(name, matrix, graph.ids),))

@@ -14,6 +14,7 @@ def read_node_link(name: str, text: bytes, options: ReadOptions, log: Log) -> Ra
     with parsing(name, "JSON with nodes and links"):
         document = json.loads(text)
         document = {"edges": document} if isinstance(document, list) else document
+        directed = document.get("directed")
         document = document.get("elements", document)
         ends = options.source or "source", options.target or "target"
         links = [
@@ -41,7 +42,9 @@ def read_node_link(name: str, text: bytes, options: ReadOptions, log: Log) -> Ra
         edges = [(by_position[source], by_position[target], link) for source, target, link in edges]
         is_numbered = all(map(str.isdecimal, keys))
     nodes = dict(zip(keys, records, strict=True))
-    return attributed_graph(name, nodes, edges, options, log, "name" if is_numbered else None)
+    return attributed_graph(
+        name, nodes, edges, options, log, "name" if is_numbered else None, directed=directed
+    )
 
 
 def _id(name: str, value: object) -> str:

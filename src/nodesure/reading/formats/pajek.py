@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+import numpy as np
+
 from nodesure.errors import InputError
 from nodesure.reading.formats.attributed import Edge, attributed_graph
 from nodesure.reading.limits import check_declared_nodes
@@ -19,6 +21,7 @@ def read_pajek(name: str, text: bytes, options: ReadOptions, log: Log) -> RawGra
     nodes: dict[int, dict[str, str]] = {}
     edges: list[Edge] = []
     lines: list[int] = []
+    is_arc: list[bool] = []
     section, n_first_mode, n_cells = "", 0, 0
     for line, tokens in _statements(text):
         try:
@@ -48,7 +51,11 @@ def read_pajek(name: str, text: bytes, options: ReadOptions, log: Log) -> RawGra
                 f"*{section}. Pajek gives vertices by their numbers: correct the line."
             ) from error
         lines += [line] * (len(edges) - len(lines))
-    return attributed_graph(name, nodes, edges, options, log, "label", lines)
+        is_arc += [not section.startswith("edges")] * (len(edges) - len(is_arc))
+    for node, attributes in nodes.items() if n_first_mode else ():
+        attributes["type"] = "first mode" if node <= n_first_mode else "second mode"
+    directed = np.array(is_arc) & (not n_first_mode)
+    return attributed_graph(name, nodes, edges, options, log, "label", lines, directed)
 
 
 def _statements(text: bytes) -> Iterator[tuple[int, list[str]]]:

@@ -36,6 +36,7 @@ _UNSUPPORTED = {
 }
 _DIMACS = re.compile(rb"\s*+(?:c\b[^\r\n]*+\s++)*+p[ \t]+\w+[ \t]+(\d+)[ \t]+\d+\s")
 _NETWORKX_EDGE = re.compile(_COMMENTS + rb"[^\r\n{]+[ \t,]\{('[^\r\n]*)?\}[ \t]*([\r\n]|$)")
+_DIRECTION = re.compile(rb"[%#] *(?:(asym|Directed graph)|sym|Undirected graph)\b")  # KONECT, SNAP
 _KONECT_BIPARTITE = re.compile(rb"% *bip\b")
 
 
@@ -63,9 +64,10 @@ def text_graph(file: File, options: ReadOptions, log: Log) -> RawGraph:
         options = replace(options, weight="3" if not options.unweighted else "none", header=False)
     elif file.suffix == ".adjlist" and options.layout is None:
         options = replace(options, layout="adjlist")
-    if table := split_numeric_edges(name, text, options, log):
-        return table_graph(table, options, log)
-    return table_graph(split_text(name, text, log), options, log)
+    table = split_numeric_edges(name, text, options, log) or split_text(name, text, log)
+    raw = table_graph(table, options, log)
+    stated = _DIRECTION.match(text)
+    return replace(raw, directed=bool(stated[1])) if stated else raw
 
 
 def _weights_from_dictionaries(text: bytes, options: ReadOptions) -> bytes:

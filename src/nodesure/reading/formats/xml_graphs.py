@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from typing import Any
 from xml.etree.ElementTree import Element
 
+import numpy as np
 from defusedxml import DefusedXmlException, ElementTree
 
 from nodesure.errors import InputError
@@ -21,6 +22,8 @@ from nodesure.wording import quoted
 
 Keys = dict[str, tuple[str, str | None]]  # a declared attribute's id: its name and its default
 _START = re.compile(rb"(?i)\s*<(\?xml|!--|!doctype|html|([\w.-]+:)?(graphml|gexf|graph)[\s>])")
+_DIRECTIONS = dict.fromkeys(("directed", "true", "1"), True)
+_DIRECTIONS |= dict.fromkeys(("undirected", "mutual", "false", "0"), False)
 _REMEDY = "It must be whole, and in the encoding that its first line declares, or else in UTF-8."
 
 
@@ -37,7 +40,8 @@ def read_xml(file: File, options: ReadOptions, log: Log) -> RawGraph:
     keys: dict[str, Keys] = {"node": {}, "edge": {}}
     nodes: dict[str, dict[str, Any]] = {}
     edges: list[Edge] = []
-    name, tag = file.name, ""
+    is_arc: list[bool | None] = []
+    name, tag, directed = file.name, "", None
     if re.match(rb"(?i)\s*<(!doctype )?html", _opening(file)):
         raise InputError(f"{name} is a web page. Download the graph file that it links to.")
     for tag, element in _elements(name, file.data):
@@ -53,8 +57,13 @@ def read_xml(file: File, options: ReadOptions, log: Log) -> RawGraph:
             element.clear()
         elif tag == "edge":
             ends = _required(name, element, "source"), _required(name, element, "target")
+            own = _DIRECTIONS.get(element.get("directed") or element.get("type", ""))
             edges.append((*ends, _attributes(element, keys["edge"])))
+            is_arc.append(own)
             element.clear()
+        elif tag == "graph":
+            stated = (element.get(key) for key in ("edgedefault", "defaultedgetype", "directed"))
+            directed = _DIRECTIONS.get(next(filter(None, stated), ""))
         elif tag == "hyperedge":
             raise InputError(f"{name} has hyperedges. Write each as edges between two nodes.")
     if tag not in ("graphml", "gexf", "graph"):
@@ -62,7 +71,9 @@ def read_xml(file: File, options: ReadOptions, log: Log) -> RawGraph:
     # igraph and yEd number nodes n0, n1, ..., and XGMML numbers them by Cytoscape's own keys.
     is_numbered = tag == "graph" or all(re.fullmatch(r"n\d+", node) for node in nodes)
     named_by = ("label" if tag == "graph" else "name") if is_numbered else None
-    return attributed_graph(name, nodes, edges, options, log, named_by)
+    each_edge = np.array([directed if own is None else own for own in is_arc], dtype=bool)
+    declared = each_edge if any(own is not None for own in is_arc) else directed
+    return attributed_graph(name, nodes, edges, options, log, named_by, directed=declared)
 
 
 def _elements(name: str, data: bytes) -> Iterator[tuple[str, Element]]:
@@ -93,7 +104,9 @@ def _required(name: str, element: Element, attribute: str) -> str:
 
 def _attributes(element: Element, keys: Keys) -> dict[str, Any]:
     found = {title: default for title, default in keys.values() if default is not None}
-    found |= {key: element.attrib[key] for key in ("label", "weight") if key in element.attrib}
+    found |= {
+        key: element.attrib[key] for key in ("label", "weight", "kind") if key in element.attrib
+    }
     for child in (*element, *element.iterfind("attvalues/attvalue")):
         if child.tag in ("data", "attvalue", "att"):
             key = next(

@@ -8,10 +8,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from nodesure.errors import InputError
-from nodesure.reading.ids import bipartite_ids, number_nodes
+from nodesure.reading.ids import NO_ID, number_nodes, without_blank_ids
 from nodesure.reading.options import Log, ReadOptions
-from nodesure.reading.raw import RawGraph
+from nodesure.reading.raw import RawGraph, two_sided
 from nodesure.reading.tables.cells import as_text, holds_dates, holds_numbers, read_numbers
+from nodesure.reading.tables.edge_columns import with_edge_columns
 from nodesure.reading.tables.table import Table
 from nodesure.reading.tables.vocabulary import (
     id_rank,
@@ -21,9 +22,9 @@ from nodesure.reading.tables.vocabulary import (
     is_time_name,
     named_ends,
     named_pairs,
+    side_name,
     weight_rank,
 )
-from nodesure.reading.tables.weights import read_weights
 from nodesure.wording import listed
 
 SAMPLE_ROWS = 20_000
@@ -41,17 +42,22 @@ def edge_table_graph(table: Table, options: ReadOptions, log: Log) -> RawGraph:
         _refuse_uneven_rows(table)
     if len(table.columns) > 2 + (not table.from_text):
         log.note(f"Edges run from {table.title(ends[0])} to {table.title(ends[1])}.")
+    if options.skip_blank_ids:
+        table = without_blank_ids(table, ends, log)
     if options.bipartite:
         (left, (sources,)), (right, (targets,)) = (number_nodes(table, [at], log) for at in ends)
-        ids, targets = bipartite_ids(left, right, log), targets + len(left)
+        types = [side_name(table.names[at]) for at in ends]
+        if any(is_placeholder(name) for name in types) or types[0] == types[1]:
+            types = ["source", "target"]
+        raw = two_sided(RawGraph(table.name, left, sources, targets), right, log, types)
     else:
         ids, (sources, targets) = number_nodes(table, ends, log)
+        raw = RawGraph(table.name, ids, sources, targets)
         if _may_be_bipartite(table, ends, sources, targets):
             log.note("If the two columns number different kinds of node, add --bipartite.")
-    for gap in ids.filter(pc.is_in(ids, value_set=pa.array(_GAPS))).to_pylist():
+    for gap in raw.ids.filter(pc.is_in(raw.ids, value_set=pa.array(_GAPS))).to_pylist():
         log.note(f"{gap!r} is read as a node's id, not as a missing value.")
-    weights = read_weights(table, ends, options, log)
-    return RawGraph(table.name, ids, sources, targets, weights, table.place)
+    return with_edge_columns(replace(raw, place=table.place), table, ends, options, log)
 
 
 def _may_be_bipartite(
@@ -111,7 +117,7 @@ def _usual_ends(table: Table, options: ReadOptions, log: Log) -> tuple[int, int]
     header = table.header or ()
     if options.layout != "edges" and not named_ends(header, numbered=False):
         _refuse_matrix(table)
-    aside = table.choose((*options.ignore, options.weight), log)
+    aside = table.choose((*options.ignore, options.weight, options.time, options.edge_type), log)
     pairs = [pair for pair in named_pairs(header) if set(pair).isdisjoint(aside)]
     for pair in pairs:
         if _could_be_ends(table, pair):
@@ -188,10 +194,15 @@ def _ends_by_values(table: Table, free: list[int]) -> tuple[int, int]:
         return first, second
     values = {at: _distinct(table, at) for at in free[:12]}
     shared = {(a, b): len(values[a] & values[b]) for a, b in combinations(values, 2)}
-    best = max(shared, key=shared.__getitem__)
+    whole = {at for at in values if values[at].isdisjoint(NO_ID)}
+    best = max(shared, key=lambda pair: shared[pair] * (1 + whole.issuperset(pair)))
     if shared[best] and 2 * shared[first, second] >= shared[best]:
         return first, second
-    if shared[best] and not shared[first, second] and not holds_numbers(table.columns[best[1]]):
+    if (
+        shared[best]
+        and not shared[first, second] > shared[best] / 20
+        and not holds_numbers(table.columns[best[1]])
+    ):
         if is_named or len(free) == 3 or table.separator != " ":
             return best
         raise InputError(

@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from nodesure.errors import InputError
-from nodesure.reading.ids import number_nodes, row_numbers
+from nodesure.reading.ids import has_id, number_nodes, row_numbers, without_blank_ids
 from nodesure.reading.options import Log
 from nodesure.reading.tables import cells
 from nodesure.reading.tables.header import without_total
@@ -19,7 +19,11 @@ class IdMismatchError(InputError):
 
 
 def keyed_rows(
-    table: Table, node_ids: pa.Array | None, wanted: str | None, log: Log
+    table: Table,
+    node_ids: pa.Array | None,
+    wanted: str | None,
+    log: Log,
+    skips_blanks: bool = False,
 ) -> tuple[Table, pa.Array, int | None]:
     """The table with one row per id, those ids, and their column (None for row numbers)."""
     table = without_total(table, log, node_ids)
@@ -31,6 +35,9 @@ def keyed_rows(
         log.note(f"{table.name} has no id column, so nodes are numbered from 0 (see --id).")
         return table, row_numbers(table.n_rows), None
     log.note(f"Ids in {table.name} come from {table.title(column)}.")
+    # A later column is a second key, such as a code that not every row has been given.
+    if skips_blanks or (node_ids is not None and column > table.n_index + 1):
+        table = without_blank_ids(table, [column], log)
     ids, (codes,) = number_nodes(table, [column], log)
     if node_ids is not None and wanted and not pc.any(pc.is_in(ids, value_set=node_ids)).as_py():
         raise _mismatch(table, column, node_ids)
@@ -83,7 +90,7 @@ def _id_column(table: Table, node_ids: pa.Array | None) -> int | None:
     leading = next((at for at in range(width) if at not in counters), 0)
     likely = [*named, leading, *counters]
     values = {at: _distinct_text(table, at) for at in (*likely, *range(min(width, 30)), width - 1)}
-    keys = [at for at in values if len(values[at]) >= 0.9 * table.n_rows]
+    keys = [at for at in values if len(values[at]) >= 0.9 * _n_filled(table, at)]
     if node_ids is None:
         fitting = [at for at in keys if at in likely and (at != leading or _names_rows(table, at))]
         return next(iter(sure + fitting), None)
@@ -91,6 +98,7 @@ def _id_column(table: Table, node_ids: pa.Array | None) -> int | None:
     # Measurements and row numbers can equal ids by chance, so they must fit well to count.
     share = {at: found[at] / max(len(values[at]), 1) for at in values}
     fitting = [at for at in keys if share[at] >= (0.9 if at not in likely else 0.5)]
+    fitting += [at for at in keys if 2 * found[at] > len(node_ids) and _holds_words(table, at)]
     if sure or any(at in likely and at not in counters for at in fitting):
         fitting = [at for at in fitting if not (at in counters and _counts_rows(table, at))]
     best = max((found[at] for at in fitting), default=0)
@@ -114,6 +122,14 @@ def _mismatch(table: Table, column: int, node_ids: pa.Array) -> IdMismatchError:
 def _distinct_text(table: Table, column: int) -> pa.Array:
     text = cells.as_text(table.columns[column].combine_chunks(), table.from_text)
     return cells.without_zero_fraction(pc.unique(text).drop_null())
+
+
+def _n_filled(table: Table, column: int) -> int:
+    return max(int(has_id(table, column).sum()), table.n_rows // 2)
+
+
+def _holds_words(table: Table, column: int) -> bool:
+    return not cells.holds_numbers(table.columns[column])
 
 
 def _counts_rows(table: Table, column: int) -> bool:

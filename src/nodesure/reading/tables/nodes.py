@@ -1,6 +1,6 @@
 """A table with a row per node: the type of each column."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -20,27 +20,30 @@ from nodesure.reading.tables import cells
 from nodesure.reading.tables.header import settle_header
 from nodesure.reading.tables.keys import keyed_rows
 from nodesure.reading.tables.table import Table
-from nodesure.reading.tables.vocabulary import is_code_name, is_row_counter
+from nodesure.reading.tables.vocabulary import is_code_name, is_row_counter, named_like
 from nodesure.wording import counted, quoted
 
 LEAST_NUMERIC_SHARE = 0.8
+MOST_EVIDENT_TYPES = 20
 
 
 def read_node_table(
     table: Table, node_ids: pa.Array | None, options: ReadOptions, log: Log, has_peers: bool = False
-) -> NodeRows:
-    """`node_ids` are the graph's, or None if the table is all there is.
+) -> tuple[NodeRows, str]:
+    """With the id column's name. `node_ids` are the graph's, or None if the table is all there is.
 
     Among several tables, --id speaks only for those that have such a column.
     """
-    named = (options.id, options.label_column, *options.features, *options.ignore)
+    named = (options.id, *options.tag_columns.values(), *options.features, *options.ignore)
     forced = options.header if node_ids is None else None
     table = settle_header(table, log, forced=forced, named=named, node_ids=node_ids)
     wanted = options.id
     if has_peers:
         wanted = next((table.names[at] for at in table.choose([wanted], log)), None)
-    table, ids, column = keyed_rows(table, node_ids, wanted, log)
-    return node_columns(table, ids, options, log, skip=column)
+    table, ids, column = keyed_rows(table, node_ids, wanted, log, options.skip_blank_ids)
+    return node_columns(
+        table, ids, options, log, skip=column
+    ), "" if column is None else table.names[column]
 
 
 def node_columns(
@@ -48,10 +51,23 @@ def node_columns(
 ) -> NodeRows:
     """The chosen columns, typed, for rows that already line up with `ids`."""
     names = table.names
-    label = table.choose([options.label_column], log)
-    unused = {skip, *label, *table.choose(options.ignore, log)}
+    tagged = {
+        key: at for key, each in options.tag_columns.items() for at in table.choose([each], log)
+    }
+    # A name may be a title, whose words are features.
+    unused = {skip, *(at for key, at in tagged.items() if key != "names")}
+    unused |= set(table.choose(options.ignore, log))
     unused |= {at for at, name in enumerate(table.header or ()) if at < 2 and is_row_counter(name)}
     chosen = table.choose(options.features, log)
+    tags = {key: _tag(table, key, at, log) for key, at in tagged.items()}
+    if options.name is None:
+        tags |= _evident_names(table, ids, unused, log)
+    proposed = [at for at in named_like("types", names) if at not in {*unused, *chosen}]
+    if proposed and options.node_type is None:
+        kinds = _tag(table, "types", proposed[0], log)
+        if len(set(kinds)) <= min(MOST_EVIDENT_TYPES, max(2, len(kinds) / 2)):
+            tags["proposed_types"] = kinds
+            log.type_columns.add(names[proposed[0]])
     if not options.features or options.features == ("all",):
         chosen = list(range(len(names)))
     if options.no_features and not options.knn:
@@ -64,12 +80,35 @@ def node_columns(
                 numeric[name] = (filled, values[filled])
             else:
                 others[name] = pd.Series(values, dtype=values.dtype)
-    rows = NodeRows(ids, table=pd.DataFrame(others) if others else None)
-    if label:
-        rows = replace(rows, labels=read_classes(table, label[0], log, are_labels=True))
+    rows = NodeRows(ids, table=pd.DataFrame(others) if others else None, tags=tags)
     if numeric:
         rows = replace(rows, features=_matrix(numeric, len(ids)), feature_names=tuple(numeric))
     return rows
+
+
+def _tag(table: Table, key: str, column: int, log: Log) -> Texts:
+    if key == "labels":
+        return read_classes(table, column, log, are_labels=True)
+    text = cells.read_text(table.columns[column], table.from_text)
+    return spelled_alike(text) if key == "types" else text
+
+
+def _evident_names(
+    table: Table, ids: pa.Array, unused: Collection[int | None], log: Log
+) -> dict[str, Texts]:
+    """Text that mostly differs from node to node, and from the ids."""
+    for at in named_like("names", table.names):
+        if at in unused or cells.holds_numbers(table.columns[at]):
+            continue
+        names = cells.read_text(table.columns[at], table.from_text)
+        filled = pd.notna(names)
+        if (
+            len(set(names[filled])) > max(1, 0.7 * filled.sum())
+            and (names != np.asarray(ids))[filled].any()
+        ):
+            log.note(f"Names in {table.name} come from {table.title(at)} (see --name).")
+            return {"names": names}
+    return {}
 
 
 def _matrix(columns: dict[str, tuple[np.ndarray, np.ndarray]], n_rows: int) -> Matrix:

@@ -29,7 +29,7 @@ def table_graph(table: Table, options: ReadOptions, log: Log) -> RawGraph:
     layout = options.layout or ("edges" if options.source or options.target else None)
     if layout == "adjlist" or (layout is None and _is_adjacency_list(table, options.header)):
         return _adjacency_list(table, options.header, log)
-    named = (options.source, options.target, options.weight)
+    named = (options.source, options.target, options.weight, options.time, options.edge_type)
     table = settle_header(table, log, forced=options.header, named=named, of_edges=True)
     table = without_total(table, log)
     if layout != "edges" and (graph := _adjacency_matrix(table, options, log)):
@@ -131,7 +131,7 @@ def _adjacency_list(table: Table, has_header: bool | None, log: Log) -> RawGraph
     )
     log.note(f"Read {table.name} as an adjacency list: on each line, a node and its neighbours.")
     n_lines = table.n_rows
-    return RawGraph(table.name, ids, nodes[rows[n_lines:]], nodes[n_lines:], is_matrix=True)
+    return RawGraph(table.name, ids, nodes[rows[n_lines:]], nodes[n_lines:])
 
 
 def _adjacency_matrix(table: Table, options: ReadOptions, log: Log) -> RawGraph | None:

@@ -34,6 +34,9 @@ _WEIGHT = _list("""
 """)
 _TIME = frozenset(_list("time timestamp ts t date datetime year month day epoch created unixtime"))
 _CLASS = ("label", "class", "cluster", "community", "group", "category", "modularityclass")
+_NODE_TYPE = _list("nodetype ntype type entitytype kind bipartite")
+_EDGE_TYPE = _list("edgetype etype relation relationtype relationship type interaction predicate")
+_NAME = _list("displayname name fullname title label screenname username")
 _ROW_COUNTER = re.compile(r"(?i)|unnamed: ?0(\.\d)?|\.\.\.1|level_0|#")
 _PLACEHOLDER = re.compile(r"(?i)(v|x|c|_c|col|column|field|var)?[ _.]?\d+")
 
@@ -79,6 +82,23 @@ def only_mentions_weight(name: str) -> bool:
 
 def is_time_name(name: str) -> bool:
     return bool(_TIME.intersection(words(name)))
+
+
+def is_only_time_name(name: str) -> bool:
+    """Unlike travel_time, which may be a duration."""
+    return is_time_name(name) and set(words(name)) <= {*_TIME, "step", "stamp", "at"}
+
+
+def named_like(role: str, names: Sequence[str]) -> list[int]:
+    """The columns whose names propose this role, the likeliest first."""
+    usual = {"types": _NODE_TYPE, "relations": _EDGE_TYPE, "names": _NAME}[role]
+    keys = [_key(name) for name in names[:200]]
+    return [keys.index(key) for key in usual if key in keys]
+
+
+def side_name(name: str) -> str:
+    """`user` for userId."""
+    return " ".join(word for word in words(name) if word not in ("id", "ids"))
 
 
 def is_code_name(name: str) -> bool:
