@@ -65,7 +65,7 @@ def _arcs(
 ) -> sp.csr_array:
     """A row per source, without self-loops and zero weights."""
     is_kept = sources != targets
-    n_listed, n_loops = len(sources), len(sources) - np.count_nonzero(is_kept)
+    n_listed, n_loops = len(sources), len(sources) - int(np.count_nonzero(is_kept))
     if weights is not None:
         is_kept &= weights != 0
     if not is_kept.all():

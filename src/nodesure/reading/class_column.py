@@ -16,8 +16,9 @@ from nodesure.wording import listed, quoted
 SUGGESTED_COLUMNS = ("cluster", "confidence", "label", "label_confidence")
 NODE_COLUMNS = (
     *("cluster", "confidence", "runner_up", "cmds", "novelty", "status", "reason", "sure_level"),
-    *("label", "label_confidence", "label_set", "given_label", "new"),
+    *("label", "label_confidence", "label_set", "given_label", "new", "earlier_cluster"),
 )
+BESIDE_IDS = ("name", "type", "batch")  # of the nodes, in any of those tables
 
 
 def class_column(table: Table, id_column: int | None, are_labels: bool, log: Log) -> int:
@@ -35,6 +36,7 @@ def class_column(table: Table, id_column: int | None, are_labels: bool, log: Log
     if not are_labels and "cluster" in ours:
         return ours["cluster"]
     written = {*ours.values(), *(at for level in levels for at in level)}
+    written |= {at for at in others if at < min(written) and table.names[at] in BESIDE_IDS}
     if added := [at for at in others if at not in written]:
         return _among(table, added, NODE_COLUMNS)
     if not are_labels and levels:

@@ -9,7 +9,7 @@ import scipy.sparse as sp
 from nodesure.arrays import compact
 from nodesure.errors import InputError
 from nodesure.graph import Graph, Knn
-from nodesure.preprocessing.columns.balance import ColumnBlocks
+from nodesure.preprocessing.encoding import ColumnEncoder
 from nodesure.preprocessing.neighbours import neighbour_graph
 from nodesure.reading.assemble import without_columns
 from nodesure.wording import listed
@@ -17,19 +17,18 @@ from nodesure.wording import listed
 
 def linked(graph: Graph, points: Graph, k: int, name: str) -> Graph:
     """`graph` with edges between those of its nodes that are nearest in the columns of `points`."""
-    blocks = ColumnBlocks.fit(points)
-    if not blocks.blocks:
+    encoder, columns = ColumnEncoder.fit_transform(points)
+    if encoder is None or columns is None:
         raise InputError(f"--knn needs features that vary, and {name} has none.")
     rows = np.arange(points.n_nodes) if points.rowless is None else np.flatnonzero(~points.rowless)
     if k >= len(rows):
         raise InputError(f"--knn {k} needs more than {k} nodes; {name} has {len(rows)}.")
-    links = neighbour_graph(blocks.transform(points)[rows], k).tocoo()
+    links = neighbour_graph(columns.matrix[rows], k).tocoo()
     nodes = rows if points.ids is graph.ids else graph.rows_of(points.ids)[rows]
     adjacency = sp.coo_array(
         (links.data, (nodes[links.row], nodes[links.col])), graph.adjacency.shape
     )
-    used = (column for block in blocks.blocks for column in block.columns)
-    knn = Knn(k, as_points(points, used))
+    knn = Knn(k, as_points(points, encoder.columns))
     return replace(
         graph, adjacency=compact(adjacency), knn=knn, against=None, arcs=None, relations=None
     )
@@ -44,10 +43,10 @@ def linked_without(graph: Graph, columns: Collection[str]) -> Graph:
 
 
 def as_points(graph: Graph, columns: Iterable[str]) -> Graph:
-    """The nodes with their batches and these columns, and nothing else."""
+    """The nodes with their types, batches and these columns, and nothing else."""
     no_edges = sp.csr_array(graph.adjacency.shape, dtype=np.float32)
     points = Graph(
         graph.ids, no_edges, graph.features, graph.feature_names, graph.table, graph.rowless
     )
-    points = replace(points, batches=graph.batches)
+    points = replace(points, batches=graph.batches, types=graph.types)
     return without_columns(points, set(graph.columns).difference(columns))

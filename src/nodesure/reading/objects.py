@@ -100,7 +100,7 @@ def own_graph(name: str, graph: Graph, options: ReadOptions, log: Log) -> RawGra
         directed=True,
         tags={key: getattr(graph, key) for key in kept if getattr(graph, key) is not None},
         relations={
-            kind: (*each.coords, None if options.unweighted else each.data)
+            kind: (each.row, each.col, None if options.unweighted else each.data)
             for kind, each in entries.items()
             if not is_none(options.edge_type)
         },

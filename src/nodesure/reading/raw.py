@@ -124,5 +124,7 @@ def matrix_graph(
     check_declared_nodes(name, max(matrix.shape), entries.nnz)
     ids, others = labels or (row_numbers(size, first_id) for size in matrix.shape)
     weights = (entries.data != 0 if options.unweighted else entries.data).astype(np.float64)
-    raw = RawGraph(name, ids, *entries.coords, weights, is_matrix=True, numbered=not labels)
+    raw = RawGraph(
+        name, ids, entries.row, entries.col, weights, is_matrix=True, numbered=not labels
+    )
     return two_sided(raw, others, log) if options.bipartite else raw

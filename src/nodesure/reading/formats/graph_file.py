@@ -93,6 +93,6 @@ def _graph(arrays: Mapping[str, Any]) -> Graph:
         relations=None
         if kinds is None
         else {k: arrays[f"relation_{at}"] for at, k in enumerate(kinds)},
-        **{key: arrays.get(key) for key in ("rowless", "against", "arcs", "activity")},
+        **{key: column(key) for key in ("rowless", "against", "arcs", "activity")},
         **{tag: column(key) for key, tag in _TAGS.items()},
     )

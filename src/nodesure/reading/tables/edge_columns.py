@@ -95,14 +95,14 @@ def _activity(raw: RawGraph, seconds: np.ndarray) -> np.ndarray:
     for nodes in (raw.sources, raw.targets):
         np.fmin.at(first, nodes, seconds)
         np.fmax.at(last, nodes, seconds)
-    return np.column_stack([first, last])
+    return np.stack([first, last], axis=1)
 
 
 def _seconds(table: Table, column: int) -> np.ndarray:
     """Since 1970, where the unit is evident. Other numbers, such as steps, stay as they are."""
     cells = table.columns[column]
     if holds_dates(cells):
-        return (read_dates(cells)[0] - np.datetime64(0, "s")) / np.timedelta64(1, "s")
+        return np.asarray((read_dates(cells)[0] - np.datetime64(0, "s")) / np.timedelta64(1, "s"))
     values = read_numbers(cells, table.separator).values
     values = np.where(np.isfinite(values), values, np.nan)
     if np.isnan(values).all():
@@ -111,7 +111,7 @@ def _seconds(table: Table, column: int) -> np.ndarray:
         )
     low, high = np.nanmin(values), np.nanmax(values)
     if _YEARS[0] <= low <= high <= _YEARS[1]:
-        return (values - 1970) * 365.2425 * 86_400
+        return np.asarray((values - 1970) * 365.2425 * 86_400)
     if _YYYYMMDD[0] <= low <= high <= _YYYYMMDD[1]:
         days = pd.to_datetime(pd.Series(values), format="%Y%m%d", errors="coerce")
         return np.asarray((days - pd.Timestamp(0)).dt.total_seconds())

@@ -90,7 +90,7 @@ def _id_column(table: Table, node_ids: pa.Array | None) -> int | None:
     leading = next((at for at in range(width) if at not in counters), 0)
     likely = [*named, leading, *counters]
     values = {at: _distinct_text(table, at) for at in (*likely, *range(min(width, 30)), width - 1)}
-    keys = [at for at in values if len(values[at]) >= 0.9 * _n_filled(table, at)]
+    keys = [at for at in values if len(values[at]) >= 0.9 * table.n_rows]
     if node_ids is None:
         fitting = [at for at in keys if at in likely and (at != leading or _names_rows(table, at))]
         return next(iter(sure + fitting), None)
@@ -98,7 +98,7 @@ def _id_column(table: Table, node_ids: pa.Array | None) -> int | None:
     # Measurements and row numbers can equal ids by chance, so they must fit well to count.
     share = {at: found[at] / max(len(values[at]), 1) for at in values}
     fitting = [at for at in keys if share[at] >= (0.9 if at not in likely else 0.5)]
-    fitting += [at for at in keys if 2 * found[at] > len(node_ids) and _holds_words(table, at)]
+    fitting += [at for at in values if 2 * found[at] > len(node_ids) and _are_codes(table, at)]
     if sure or any(at in likely and at not in counters for at in fitting):
         fitting = [at for at in fitting if not (at in counters and _counts_rows(table, at))]
     best = max((found[at] for at in fitting), default=0)
@@ -124,12 +124,10 @@ def _distinct_text(table: Table, column: int) -> pa.Array:
     return cells.without_zero_fraction(pc.unique(text).drop_null())
 
 
-def _n_filled(table: Table, column: int) -> int:
-    return max(int(has_id(table, column).sum()), table.n_rows // 2)
-
-
-def _holds_words(table: Table, column: int) -> bool:
-    return not cells.holds_numbers(table.columns[column])
+def _are_codes(table: Table, column: int) -> bool:
+    """Words that differ on the rows that have one."""
+    is_key = len(_distinct_text(table, column)) >= 0.9 * has_id(table, column).sum()
+    return bool(is_key) and not cells.holds_numbers(table.columns[column])
 
 
 def _counts_rows(table: Table, column: int) -> bool:
