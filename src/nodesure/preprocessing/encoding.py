@@ -1,6 +1,6 @@
 """A graph's columns as one matrix, by rules that are fitted once and then kept."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -10,29 +10,37 @@ from nodesure.arrays import Integers, Mask, Matrix
 from nodesure.graph import Graph
 from nodesure.preprocessing.columns.balance import ColumnBlocks
 from nodesure.preprocessing.columns.text import Categories
+from nodesure.preprocessing.columns.typed import TypedBlocks
 from nodesure.preprocessing.columns.values import columns_of
+from nodesure.preprocessing.correction import Correction
 from nodesure.wording import counted, listed, quoted
 
 
 @dataclass(frozen=True, eq=False)
 class EncodedColumns:
     matrix: Matrix  # float32 and finite; CSR where it is wide and mostly zero
-    names: tuple[str, ...]  # per column: a word, `column=category`, or a column's name
+    names: tuple[str, ...]  # per column of `named`: a word, `column=category`, or a column's name
     missing: Mask  # per node: it has no feature value, so its row is zero
     notices: tuple[str, ...]
+    uncorrected: Matrix | None = None  # where `matrix` was cleared of batches or types
+
+    @property
+    def named(self) -> Matrix:
+        return self.matrix if self.uncorrected is None else self.uncorrected
 
 
 @dataclass(frozen=True, eq=False)
 class ColumnEncoder:
     """Fitted preprocessing. It finds its columns by name in any later graph."""
 
-    blocks: ColumnBlocks
+    blocks: ColumnBlocks | TypedBlocks
     order: Integers  # of the output columns
+    correction: Correction | None = None
 
     @classmethod
     def fit_transform(cls, graph: Graph) -> tuple[Self, EncodedColumns] | tuple[None, None]:
         """None if no column tells nodes apart."""
-        blocks = ColumnBlocks.fit(graph)
+        blocks = _fit_blocks(graph)
         if not blocks.blocks:
             return None, None
         # Ordered by their values, so that neither the names nor the order of the user's
@@ -40,12 +48,15 @@ class ColumnEncoder:
         probe = np.random.default_rng(0).random(graph.n_nodes, dtype=np.float32)
         matrix = blocks.transform(graph)
         encoder = cls(blocks, np.argsort(matrix.T @ probe, kind="stable").astype(np.int64))
-        return encoder, encoder._in_order(matrix, graph)
+        columns = encoder._in_order(matrix, graph)
+        correction = Correction.fit(columns.matrix, graph, np.flatnonzero(~columns.missing))
+        encoder = replace(encoder, correction=correction)
+        return encoder, encoder._corrected(columns, graph)
 
     @property
     def columns(self) -> tuple[str, ...]:
         """The input columns that are used."""
-        return tuple(name for block in self.blocks.blocks for name in block.columns)
+        return tuple({name: None for block in self.blocks.blocks for name in block.columns})
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -58,7 +69,13 @@ class ColumnEncoder:
 
     def transform(self, graph: Graph) -> EncodedColumns:
         """Absent columns and unseen categories count as blanks; extra columns are left out."""
-        return self._in_order(self.blocks.transform(graph), graph)
+        return self._corrected(self._in_order(self.blocks.transform(graph), graph), graph)
+
+    def _corrected(self, columns: EncodedColumns, graph: Graph) -> EncodedColumns:
+        if self.correction is None:
+            return columns
+        matrix = self.correction.transform(columns.matrix, graph, np.flatnonzero(~columns.missing))
+        return replace(columns, matrix=matrix, uncorrected=columns.matrix)
 
     def _in_order(self, matrix: Matrix, graph: Graph) -> EncodedColumns:
         matrix = columns_of(matrix, self.order)
@@ -70,6 +87,8 @@ class ColumnEncoder:
             used = np.isin(graph.numeric_columns, self.columns)
             values = graph.features[missing][:, used]
             missing[missing] = ~np.nan_to_num(values).any(axis=1)
+        if isinstance(self.blocks, TypedBlocks):
+            missing |= ~self.blocks.covers(graph)
         return EncodedColumns(matrix, self.names, missing, tuple(self._notices(graph)))
 
     def _notices(self, graph: Graph) -> list[str]:
@@ -86,8 +105,13 @@ class ColumnEncoder:
                 f"Left out {counted(len(extra), 'column')} that the model was not fitted on: "
                 f"{listed(extra)}."
             )
-        for block in self.blocks.blocks:
-            if isinstance(block, Categories) and (unseen := block.unseen(graph)):
+        if self.correction and self.correction.alignment and graph.batches is None:
+            notices.append(
+                "The model was fitted with batches, and these nodes were taken for one new batch. "
+                "If they are not, give --batch."
+            )
+        for block, nodes in self.blocks.with_nodes(graph):
+            if isinstance(block, Categories) and (unseen := block.unseen(nodes)):
                 notices.append(
                     f"Column {quoted(block.columns[0])} has {counted(len(unseen), 'value')} "
                     f"that the model does not know, taken as blank: {listed(unseen)}."
@@ -95,9 +119,14 @@ class ColumnEncoder:
         return notices
 
 
+def _fit_blocks(graph: Graph) -> ColumnBlocks | TypedBlocks:
+    is_typed = graph.types is not None and (graph.types != graph.types[:1]).any()
+    return TypedBlocks.fit(graph) if is_typed else ColumnBlocks.fit(graph)
+
+
 def describe_columns(graph: Graph, encoder: ColumnEncoder | None = None) -> dict[str, str]:
     """How each of the graph's columns is read. Pass the encoder if one is already fitted."""
-    blocks = encoder.blocks if encoder else ColumnBlocks.fit(graph)
+    blocks = encoder.blocks if encoder else _fit_blocks(graph)
     found = {name: f"left out: {reason}" for name, reason in blocks.left_out.items()}
     dates = () if graph.table is None else graph.table.select_dtypes("datetime").columns
     for block in blocks.blocks:

@@ -51,7 +51,7 @@ class Members:
         """The type with the most members that have features, or else with the most members."""
         votes = membership(clusters, count, float).T * (self._has_features * len(codes) + 1)
         tally = (votes @ membership(codes, n_types, float)).toarray()
-        return np.argmax(np.c_[np.zeros(count), tally], axis=1) - 1
+        return np.asarray(np.c_[np.zeros(count), tally].argmax(axis=1) - 1)
 
 
 def _names(names: Texts, ids: Texts) -> str:

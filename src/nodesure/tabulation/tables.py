@@ -87,7 +87,7 @@ def tabulated(
     status, reason = verdicts(
         depths > shown,
         own >= recipe.sure_confidence,
-        sum(np.diff(each.indptr) for each in (graph.adjacency, graph.against) if each is not None),
+        _n_edges(graph),
         placement,
         (own_names, runner_up.to_numpy(dtype=object)),
         hierarchy.has_structure,
@@ -110,6 +110,11 @@ def tabulated(
         _stacked(branches),
         _memberships(chances, grade.clusters, of_rivals, placement, order),
     )
+
+
+def _n_edges(graph: Graph) -> Groups:
+    """Each node's, of either sign."""
+    return np.diff(graph.adjacency.indptr + (0 if graph.against is None else graph.against.indptr))
 
 
 def _named(names: np.ndarray, groups: Groups, pieces: Groups) -> np.ndarray:

@@ -20,7 +20,7 @@ class Traits:
         rows = np.flatnonzero(~columns.missing & (pieces >= 0))
         if len(rows) > MOST_SAMPLED:
             rows = np.sort(np.random.default_rng(0).choice(rows, MOST_SAMPLED, replace=False))
-        matrix, members = columns.matrix[rows], sp.csr_array(membership(pieces[rows], count).T)
+        matrix, members = columns.named[rows], sp.csr_array(membership(pieces[rows], count).T)
         self._sums, self._sizes = sp.csr_array(members @ matrix), members.sum(axis=1)
         self._is_signed, self._names = (matrix < 0).sum(axis=0) > 0, columns.names
         self._dates = set() if graph.table is None else set(graph.table.select_dtypes("datetime"))

@@ -1,6 +1,7 @@
 """All of a graph's blocks, weighted so that no kind of column swamps the others."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
@@ -12,7 +13,7 @@ from nodesure.graph import Graph
 from nodesure.preprocessing.columns.kinds import fit_numbers
 from nodesure.preprocessing.columns.numbers import Coordinates, Counts, Measurements
 from nodesure.preprocessing.columns.text import Categories, Words, fit_text
-from nodesure.preprocessing.columns.values import side_by_side, stored_by_values
+from nodesure.preprocessing.columns.values import sample_of, side_by_side, stored_by_values
 
 Block = Counts | Coordinates | Measurements | Categories | Words
 
@@ -31,8 +32,7 @@ class ColumnBlocks:
     @classmethod
     def fit(cls, graph: Graph) -> Self:
         rows = np.arange(graph.n_nodes) if graph.rowless is None else np.flatnonzero(~graph.rowless)
-        if len(rows) > MOST_FITTED_ROWS:
-            rows = np.sort(np.random.default_rng(0).choice(rows, MOST_FITTED_ROWS, replace=False))
+        rows = sample_of(rows, MOST_FITTED_ROWS)
         kinds = {} if graph.table is None else dict(graph.table.dtypes)
         dates = [name for name, dtype in kinds.items() if dtype.kind == "M"]
         numeric, left_out = fit_numbers(graph, rows, dates)
@@ -45,7 +45,7 @@ class ColumnBlocks:
                 blocks.append(fitted)
         if len(blocks) == 1:
             return cls(tuple(blocks), (1.0,), left_out)
-        variances = [_total_variance(block.transform(graph)[rows]) for block in blocks]
+        variances = [total_variance(block.transform(graph)[rows]) for block in blocks]
         weights = np.sqrt(_shares(blocks) / np.maximum(variances, _least_variance(blocks)))
         return cls(tuple(blocks), tuple(weights.tolist()), left_out)
 
@@ -53,6 +53,10 @@ class ColumnBlocks:
     def names(self) -> list[str]:
         """A name for each column that `transform` gives."""
         return [name for block in self.blocks for name in _output_names(block)]
+
+    def with_nodes(self, graph: Graph) -> Iterator[tuple[Block, Graph]]:
+        """Each block, with the nodes that it is for."""
+        return ((block, graph) for block in self.blocks)
 
     def transform(self, graph: Graph) -> Matrix:
         pairs = zip(self.blocks, self.weights, strict=True)
@@ -83,5 +87,5 @@ def _least_variance(blocks: list[Block]) -> np.ndarray:
     return np.array([len(b.columns) / 2 if isinstance(b, Measurements) else 0.5 for b in blocks])
 
 
-def _total_variance(matrix: Matrix) -> float:
+def total_variance(matrix: Matrix) -> float:
     return float((matrix * matrix).sum() / matrix.shape[0] - np.sum(matrix.mean(axis=0) ** 2))

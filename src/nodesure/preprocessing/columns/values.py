@@ -31,6 +31,20 @@ def stored_by_values(matrix: Matrix) -> Matrix:
     return compact(matrix)
 
 
+def sample_of(rows: np.ndarray, most: int) -> np.ndarray:
+    """At most this many, in their order, and the same ones each time."""
+    if len(rows) <= most:
+        return rows
+    return rows[np.sort(np.random.default_rng(0).choice(len(rows), most, replace=False))]
+
+
+def rows_by_value(values: Texts) -> dict[str, np.ndarray]:
+    """Blanks are a value too, the empty text."""
+    codes, names = pd.factorize(np.where(pd.isna(values), "", values), sort=True)
+    parts = np.split(np.argsort(codes, kind="stable"), np.bincount(codes).cumsum())
+    return dict(zip(names, parts[:-1], strict=True))
+
+
 def columns_of(matrix: Matrix, places: np.ndarray) -> Matrix:
     """The matrix itself if that is all of them, in order. A dense one stays in row order."""
     if np.array_equal(places, np.arange(matrix.shape[1])):
