@@ -31,6 +31,27 @@ class Knn:
 
 
 @dataclass(frozen=True, eq=False)
+class Genes:
+    """An AnnData's `X`, in its own order. It describes the clusters, whatever they rest on."""
+
+    ids: Texts
+    values: Matrix | None = None  # None if the genes are the graph's features
+    names: tuple[str, ...] = ()
+    telling: npt.NDArray[np.intp] = field(default_factory=lambda: np.arange(0))  # columns to keep
+
+    @classmethod
+    def of(cls, graph: "Graph") -> "Genes | None":
+        """With their values, wherever the graph keeps those."""
+        if graph.genes is None or graph.genes.values is not None:
+            return graph.genes
+        names = graph.numeric_columns
+        return cls(graph.ids, graph.features, names, np.arange(len(names))) if names else None
+
+    def rows_of(self, ids: Texts) -> npt.NDArray[np.intp]:
+        return np.asarray(pd.Index(self.ids, dtype=object).get_indexer(pd.Index(ids, dtype=object)))
+
+
+@dataclass(frozen=True, eq=False)
 class Graph:
     """A weighted graph with the user's ids as text.
 
@@ -55,6 +76,7 @@ class Graph:
     types: Texts | None = None  # of the nodes
     names: Texts | None = None  # to show beside the ids; None is a blank
     batches: Texts | None = None
+    genes: Genes | None = None
 
     @property
     def n_nodes(self) -> int:

@@ -93,7 +93,7 @@ def test_h5ad_file(tmp_path):
         (([("a", "b")], X), "has no ids"),
         ((np.inf * MATRIX,), "edge '0' to '1': the weight inf is not"),
         ((-MATRIX,), "only negative weights"),
-        ((anndata.AnnData(X),), "no neighbour graph"),
+        ((anndata.AnnData(shape=(3, 0)),), "no neighbour graph"),
         ((MATRIX, pd.DataFrame({"id": range(1, 6), "x": 1.5})), "counted from 0"),
         ((3.5,), "Cannot read the float"),
         (("no such file",), "No such file"),

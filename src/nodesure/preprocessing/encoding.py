@@ -7,11 +7,12 @@ import numpy as np
 import scipy.sparse as sp
 
 from nodesure.arrays import Integers, Mask, Matrix
-from nodesure.graph import Graph
+from nodesure.graph import Genes, Graph
 from nodesure.preprocessing.columns.balance import ColumnBlocks
 from nodesure.preprocessing.columns.text import Categories
 from nodesure.preprocessing.columns.typed import TypedBlocks
-from nodesure.preprocessing.columns.values import columns_of
+from nodesure.preprocessing.columns.values import columns_of, stored_by_values
+from nodesure.preprocessing.components import Components
 from nodesure.preprocessing.correction import Correction
 from nodesure.wording import counted, listed, quoted
 
@@ -36,6 +37,7 @@ class ColumnEncoder:
     blocks: ColumnBlocks | TypedBlocks
     order: Integers  # of the output columns
     correction: Correction | None = None
+    components: Components | None = None
 
     @classmethod
     def fit_transform(cls, graph: Graph) -> tuple[Self, EncodedColumns] | tuple[None, None]:
@@ -50,7 +52,7 @@ class ColumnEncoder:
         encoder = cls(blocks, np.argsort(matrix.T @ probe, kind="stable").astype(np.int64))
         columns = encoder._in_order(matrix, graph)
         correction = Correction.fit(columns.matrix, graph, np.flatnonzero(~columns.missing))
-        encoder = replace(encoder, correction=correction)
+        encoder = replace(encoder, correction=correction, components=Components.fit(graph))
         return encoder, encoder._corrected(columns, graph)
 
     @property
@@ -63,6 +65,18 @@ class ColumnEncoder:
         """The output columns."""
         names = self.blocks.names
         return tuple(names[column] for column in self.order)
+
+    def with_own_columns(self, graph: Graph) -> Graph:
+        """Cells get the columns of the fit, from their genes, in place of others that they have."""
+        genes = graph.genes
+        if self.components and (found := self.components.of(graph)) is not None:
+            graph = replace(graph, genes=Genes.of(graph))
+            graph = replace(graph, features=found, feature_names=self.components.names)
+            return graph.with_notes("Computed the model's components from these cells' genes.")
+        if genes is None or genes.values is None or set(self.columns).isdisjoint(genes.names):
+            return graph
+        features = stored_by_values(genes.values[genes.rows_of(graph.ids)])
+        return replace(graph, features=features, feature_names=genes.names, genes=Genes(graph.ids))
 
     def finds_columns_in(self, graph: Graph) -> bool:
         return not set(self.columns).isdisjoint(graph.columns)

@@ -11,6 +11,7 @@ import scipy.sparse as sp
 
 from nodesure.errors import InputError
 from nodesure.graph import Graph
+from nodesure.reading.cells import USUAL_GRAPH
 from nodesure.reading.formats.attributed import attributed_graph
 from nodesure.reading.ids import distinct_ids, prefixed, row_numbers
 from nodesure.reading.limits import check_declared_nodes
@@ -20,7 +21,6 @@ from nodesure.reading.tables.edge_columns import with_edge_columns
 from nodesure.reading.tables.edges import edge_table_graph
 from nodesure.reading.tables.shapes import table_graph
 from nodesure.reading.tables.table import Table, arrow_column, frame_table, row_number
-from nodesure.wording import listed
 
 
 def library_of(source: object) -> str | None:
@@ -97,6 +97,7 @@ def own_graph(name: str, graph: Graph, options: ReadOptions, log: Log) -> RawGra
         raw,
         own=(replace(rows, table=graph.table, rowless=graph.rowless),),
         knn=graph.knn,
+        genes=graph.genes,
         directed=True,
         tags={key: getattr(graph, key) for key in kept if getattr(graph, key) is not None},
         relations={
@@ -217,17 +218,9 @@ def _heterogeneous(name: str, data: Any, options: ReadOptions, log: Log) -> RawG
 
 
 def _annotated(name: str, data: Any, options: ReadOptions, log: Log) -> RawGraph:
-    """Cells are nodes. `weight` may name the matrix in obsp."""
+    """Cells are nodes. `Cells` has left one graph in obsp, or none if they are to be linked."""
     ids = distinct_ids(name, data.obs_names)
-    usual = [key for key in data.obsp if key.endswith("connectivities")]
-    key = "connectivities" if "connectivities" in usual else next(iter(usual), None)
-    key = options.weight if options.weight and not options.unweighted else key
-    if key not in data.obsp and not options.knn:
-        raise InputError(
-            f"{name} has no neighbour graph in obsp ({listed(list(data.obsp)) or 'empty'}). "
-            "Run scanpy.pp.neighbors, name the matrix with --weight, or add --knn K."
-        )
-    adjacency = sp.coo_array((len(ids), len(ids))) if options.knn else data.obsp[key]
+    adjacency = sp.coo_array((len(ids), len(ids))) if options.knn else data.obsp[USUAL_GRAPH]
     graph = matrix_graph(name, adjacency, options, log, (ids, ids))
     observations = frame_table(name, data.obs)
     graph = replace(
@@ -237,5 +230,4 @@ def _annotated(name: str, data: Any, options: ReadOptions, log: Log) -> RawGraph
     )
     if data.X is None:
         return graph
-    names = data.var_names.astype(str) if data.var_names.is_unique else None
-    return replace(graph, own=(node_matrix(name, data.X[:], ids, names),))
+    return replace(graph, own=(node_matrix(name, data.X, ids, data.var_names),))

@@ -12,7 +12,7 @@ import scipy.sparse as sp
 
 from nodesure.arrays import Matrix
 from nodesure.errors import InputError
-from nodesure.graph import Knn
+from nodesure.graph import Genes, Knn
 from nodesure.preprocessing.columns.values import stored_by_values
 from nodesure.reading.ids import prefixed, row_numbers
 from nodesure.reading.limits import check_declared_columns, check_declared_nodes
@@ -55,6 +55,7 @@ class RawGraph:
     is_matrix: bool = False  # so both directions are expected, and need no remark
     numbered: bool = False  # the ids are row numbers that the source never spelled out
     knn: Knn | None = None
+    genes: Genes | None = None
     directed: bool | np.ndarray | None = None  # as declared, for all edges or for each
     relations: dict[str, Edges] = field(default_factory=dict)
     tags: dict[str, Any] = field(default_factory=dict)  # as in NodeRows

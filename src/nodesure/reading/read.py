@@ -15,6 +15,7 @@ from nodesure.errors import InputError
 from nodesure.graph import Graph, Reading
 from nodesure.preprocessing.columns.values import text_of
 from nodesure.reading.assemble import assemble, without_columns
+from nodesure.reading.cells import Cells
 from nodesure.reading.datasets import dataset_arrays, is_dataset
 from nodesure.reading.files import File, open_file, parsing
 from nodesure.reading.formats import matrices
@@ -116,8 +117,13 @@ def _several(columns: Column | Iterable[Column] | None) -> tuple[str, ...]:
 
 def _read(source: Any, nodes: Any, options: ReadOptions) -> Graph:
     log = Log()
-    raw = _raw_graph(source, options if nodes is None else options.beside_node_table(), log)
-    has_order = raw.numbered or library_of(source) is not None
+    opened = _opened(source, log)
+    if library_of(opened) == "anndata":
+        opened = Cells.of(opened, options)
+    if isinstance(opened, Cells):
+        options = opened.options(options)
+    raw = _raw_graph(opened, options if nodes is None else options.beside_node_table(), log)
+    has_order = raw.numbered or library_of(source) is not None or isinstance(source, Cells)
     try:
         outer = node_rows(nodes, raw, has_order, options, log)
     except IdMismatchError:
@@ -154,19 +160,32 @@ def _read(source: Any, nodes: Any, options: ReadOptions) -> Graph:
         caller_rows = graph.rows_of(source.ids[source.caller_rows])
     notes = tuple(dict.fromkeys(log.notes))
     reading = Reading(log.without_folders(raw.name), log.counts, notes, tuple(unused))
-    return replace(graph, reading=reading, caller_rows=caller_rows)
+    return replace(
+        graph,
+        reading=reading,
+        caller_rows=caller_rows,
+        genes=None if any(part.has_features for part in outer) else raw.genes,
+    )
+
+
+def _opened(source: Any, log: Log) -> Any:
+    """A path as a File or an AnnData. A data set's name, or an object, stays as it is."""
+    if not is_path(source):
+        return source
+    path = Path(source).expanduser()
+    if isinstance(source, str) and not os.path.isfile(path) and is_dataset(source):  # noqa: PTH113
+        return source
+    is_result = os.path.isfile(path / "graph.npz")  # noqa: PTH113
+    file = open_file(path / "graph.npz" if is_result else source)
+    log.paths.add(file.name)
+    return _annotated_file(file) if file.kind == "hdf5" else file
 
 
 def _raw_graph(source: Any, options: ReadOptions, log: Log) -> RawGraph:
-    if is_path(source):
-        path = Path(source).expanduser()
-        if isinstance(source, str) and not os.path.isfile(path) and is_dataset(source):  # noqa: PTH113
-            return matrices.arrays_graph(source, dataset_arrays(source), options, log)
-        is_result = os.path.isfile(path / "graph.npz")  # noqa: PTH113
-        source = open_file(path / "graph.npz" if is_result else source)
-        log.paths.add(source.name)
-        if source.kind == "hdf5":
-            source = _annotated_file(source)
+    if isinstance(source, str):
+        return matrices.arrays_graph(source, dataset_arrays(source), options, log)
+    if isinstance(source, Cells):
+        return replace(object_graph(source.data, options, log), genes=source.genes)
     if options.knn and library_of(source) in (None, "torch") and not isinstance(source, Graph):
         return unlinked_points(source, options, log)
     if not isinstance(source, File):

@@ -25,7 +25,7 @@ from nodesure.recipe import Recipe
 from nodesure.record import LIST_SEPARATOR, Placement
 from nodesure.tabulation.levels import UNPLACED, Levels
 from nodesure.tabulation.members import Members, identities
-from nodesure.tabulation.traits import Traits
+from nodesure.tabulation.traits import traits_of
 from nodesure.trust.confidence import Graded, chances_at, graded
 from nodesure.trust.status import sure_levels, verdicts
 
@@ -50,7 +50,7 @@ def tabulated(
 ) -> Tables:
     grades, shown = graded(hierarchy, placement, list(levels.groups), recipe), levels.shown
     depths = sure_levels(grades, placement, hierarchy.has_structure, recipe)
-    traits = columns and Traits(graph, columns, placement.pieces, len(hierarchy.leaves))
+    traits = traits_of(graph, columns, placement.pieces, len(hierarchy.leaves))
     members = Members(graph, ~columns.missing if columns else np.zeros(graph.n_nodes, bool))
     # Where every node must have a cluster, one that cannot be placed goes with the largest.
     is_unplaced, pieces = placement.pieces < 0, placement.pieces
@@ -114,7 +114,8 @@ def tabulated(
 
 def _n_edges(graph: Graph) -> Groups:
     """Each node's, of either sign."""
-    return np.diff(graph.adjacency.indptr + (0 if graph.against is None else graph.against.indptr))
+    starts = graph.adjacency.indptr + (0 if graph.against is None else graph.against.indptr)
+    return np.asarray(np.diff(starts))
 
 
 def _named(names: np.ndarray, groups: Groups, pieces: Groups) -> np.ndarray:

@@ -14,6 +14,7 @@ import scipy.sparse as sp
 from nodesure.arrays import Floats, Matrix, Texts
 from nodesure.graph import Graph
 from nodesure.preprocessing.columns.numbers import inverse_frequency, unit_tfidf
+from nodesure.preprocessing.columns.stop_words import STOP_WORDS
 from nodesure.preprocessing.columns.values import text_of
 
 MOST_TERMS = 20_000
@@ -107,7 +108,11 @@ def _fit_words(name: str, column: Texts, sizes: Counter[str]) -> Words | str:
     for value, size in sizes.items():
         holders.update(dict.fromkeys(_words(value), size))
     n_known = sizes.total()
-    telling = {word: size for word, size in holders.items() if size <= 0.95 * n_known}
+    telling = {
+        word: size
+        for word, size in holders.items()
+        if size <= 0.95 * n_known and word not in STOP_WORDS
+    }
     shared = [word for word, size in telling.items() if size > 1]
     # Names, addresses and serial numbers: most of their words occur once.
     if len(shared) < 2 or sum(telling[word] for word in shared) < 0.5 * sum(telling.values()):

@@ -10,7 +10,7 @@ import pandas as pd
 import scipy.sparse as sp
 
 from nodesure.errors import InputError
-from nodesure.graph import Graph, Knn
+from nodesure.graph import Genes, Graph, Knn
 from nodesure.reading.formats.text_arrays import pack_text, unpack_text
 from nodesure.reading.linking import as_points
 
@@ -28,6 +28,11 @@ def save_graph(graph: Graph, path: str | Path) -> None:
         stored = _arrays(points)
         if not _are_same(stored, _arrays(as_points(graph, points.columns))):
             arrays |= {_POINTS + key: values for key, values in stored.items()}
+    if genes := graph.genes:
+        arrays |= pack_text("gene_ids", genes.ids)
+        if genes.values is not None:
+            arrays |= pack_text("gene_names", [genes.names[column] for column in genes.telling])
+            arrays |= _matrix_arrays("genes", genes.values[:, genes.telling])
     with Path(path).open("wb") as file:
         np.savez(file, **arrays)
 
@@ -38,6 +43,13 @@ def _are_same(left: Mapping[str, np.ndarray], right: Mapping[str, np.ndarray]) -
     )
 
 
+def _matrix_arrays(key: str, matrix: Any) -> dict[str, Any]:
+    if isinstance(matrix, sp.csr_array):
+        parts = ("data", "indices", "indptr", "shape")
+        return {f"{key}_{part}": np.asarray(getattr(matrix, part)) for part in parts}
+    return {} if matrix is None else {key: matrix}
+
+
 def _arrays(graph: Graph) -> dict[str, Any]:
     arrays: dict[str, Any] = pack_text("ids", graph.ids)
     matrices = {"adj": graph.adjacency, "attr": graph.features, "rowless": graph.rowless}
@@ -45,11 +57,7 @@ def _arrays(graph: Graph) -> dict[str, Any]:
     relations = graph.relations or {}
     matrices |= {f"relation_{at}": matrix for at, matrix in enumerate(relations.values())}
     for key, matrix in matrices.items():
-        if isinstance(matrix, sp.csr_array):
-            parts = ("data", "indices", "indptr", "shape")
-            arrays |= {f"{key}_{part}": np.asarray(getattr(matrix, part)) for part in parts}
-        elif matrix is not None:
-            arrays[key] = matrix
+        arrays |= _matrix_arrays(key, matrix)
     texts = {"feature_names": graph.feature_names, "relations": list(relations) or None}
     for key, text in (texts | {key: getattr(graph, tag) for key, tag in _TAGS.items()}).items():
         if text is not None:
@@ -79,6 +87,7 @@ def _graph(arrays: Mapping[str, Any]) -> Graph:
         return unpack_text(key, arrays) if f"{key}.utf8" in arrays else arrays.get(key)
 
     names, titles, kinds = map(column, ("feature_names", "columns", "relations"))
+    cells, genes = column("gene_ids"), tuple(column("gene_names") if "genes" in arrays else ())
     table = None
     if titles is not None:
         values = (column(f"column_{at}") for at in range(len(titles)))
@@ -90,6 +99,9 @@ def _graph(arrays: Mapping[str, Any]) -> Graph:
         features=arrays.get("attr"),
         feature_names=None if names is None else tuple(names),
         table=table,
+        genes=None
+        if cells is None
+        else Genes(cells, column("genes"), genes, np.arange(len(genes))),
         relations=None
         if kinds is None
         else {k: arrays[f"relation_{at}"] for at, k in enumerate(kinds)},
