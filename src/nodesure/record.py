@@ -23,7 +23,7 @@ class Placement:
     chances: sp.csr_array  # a column per piece
     known: Groups  # its row among the nodes of the fit, or -1
     closeness: Floats  # the cosine with the nearest cluster
-    is_conflicted: Mask  # its features and its neighbours disagree
+    sides: Groups  # (nodes, 2): the main clusters that its features and its edges point to, or -1
     is_blank: Mask  # nothing is known of it
     is_given: Mask  # its cluster was made elsewhere
     foreignness: Floats  # above 0 in a community of new nodes

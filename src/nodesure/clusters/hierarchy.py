@@ -145,9 +145,9 @@ class Hierarchy:
             leaves = kept_alive(start, fine.likeliest(nodes.shard), self.least_size, nodes.recipe)
         chances = _chances(nodes, main, self.n_clusters)
         within = _chances(nodes, fine, len(self.finest.parents)) if fine and self.finest else None
-        closeness, conflicted = (
+        closeness, sides = (
             as_array(nodes.shard.collected(each))
-            for each in (main.closeness, self._conflicted(nodes, clusters))
+            for each in (main.closeness, self._sides(nodes, clusters))
         )
         is_blank = nodes.is_blank
         if not len(closeness):
@@ -174,7 +174,7 @@ class Hierarchy:
         is_given = np.zeros_like(is_blank) if given is None else given >= 0
         signs = (
             closeness,
-            conflicted,
+            sides,
             is_blank,
             is_given,
             foreignness(nodes.edges, known < 0, random),
@@ -196,11 +196,11 @@ class Hierarchy:
         ]
         return groups, [cut.asked for cut in chosen].index(first)
 
-    def _conflicted(self, nodes: Nodes, clusters: Groups) -> torch.Tensor:
-        """Whether a node's features favour one cluster, and most of its edges another."""
+    def _sides(self, nodes: Nodes, clusters: Groups) -> torch.Tensor:
+        """The cluster that a node's features favour, and that of most of its edges; or -1."""
         shard, model = nodes.shard, self.main.discriminant
         if nodes.own is None or model is None:
-            return torch.zeros(shard.n_local, dtype=torch.bool, device=shard.device)
+            return torch.full((shard.n_local, 2), -1, dtype=torch.int32, device=shard.device)
         features, folds = nodes.own
 
         def favoured(rows: slice) -> torch.Tensor:
@@ -212,8 +212,7 @@ class Hierarchy:
         rows = rows_of_entries(votes)
         is_most = votes.data > as_array(shard.degrees)[rows] / 2
         majority[rows[is_most]] = votes.indices[is_most]
-        heard = as_tensor(majority, own)
-        return (own >= 0) & (heard >= 0) & (own != heard)
+        return torch.stack([own, as_tensor(majority, own)], dim=1).int()
 
 
 def _chances(nodes: Nodes, settled: Settled, count: int) -> sp.csr_array:

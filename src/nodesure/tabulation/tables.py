@@ -84,12 +84,13 @@ def tabulated(
     rivals, of_rivals = largest_in_rows(with_values(chances, chances.data * ~is_own))
     runner_up = _optional(names[rivals], of_rivals > 0)
     own_names, own = by_level[f"cluster_{shown + 1}"], entries_at(chances, grade.clusters)
+    by_features, by_edges = _holders(hierarchy.clusters, levels)[placement.sides].T
     status, reason = verdicts(
         depths > shown,
         own >= recipe.sure_confidence,
         _n_edges(graph),
         placement,
-        (own_names, runner_up.to_numpy(dtype=object)),
+        (own_names, runner_up.to_numpy(dtype=object), by_features, by_edges),
         hierarchy.has_structure,
         recipe,
     )
@@ -120,6 +121,15 @@ def _n_edges(graph: Graph) -> Groups:
 
 def _named(names: np.ndarray, groups: Groups, pieces: Groups) -> np.ndarray:
     return np.where(pieces < 0, UNPLACED, names[groups[pieces]])
+
+
+def _holders(main: Groups, levels: Levels) -> np.ndarray:
+    """The name of the shown cluster that holds each main one. None if it is divided, and for -1."""
+    groups = levels.groups[levels.shown]
+    holders = of_groups(groups, main)
+    holders[main[holders[main] != groups]] = -1
+    names = np.array([*levels.names[levels.shown], None], dtype=object)
+    return np.asarray(names[np.append(holders, -1)])
 
 
 def _optional(names: np.ndarray, is_present: Mask | bool) -> pd.Series:

@@ -8,6 +8,8 @@ from nodesure.recipe import Recipe
 from nodesure.record import REVIEW, SURE, UNKNOWN, Placement
 from nodesure.trust.confidence import Graded
 
+DISAGREE = "features and neighbours disagree"
+
 
 def sure_levels(
     grades: list[Graded], placement: Placement, has_structure: bool, recipe: Recipe
@@ -22,15 +24,17 @@ def verdicts(
     is_unstable: Mask,
     n_edges: Groups,
     placement: Placement,
-    names: tuple[np.ndarray, Texts],
+    names: tuple[np.ndarray, Texts, Texts, Texts],
     has_structure: bool,
     recipe: Recipe,
 ) -> tuple[Texts, Texts]:
-    """Each node's status and reason, from the `names` of its cluster and its runner-up.
+    """Each node's status and reason, from the first rule that holds.
 
-    The first rule that holds decides.
+    `names` are of its cluster, its runner-up, and those that its features and its edges point to.
     """
-    clusters, runners_up = names
+    clusters, runners_up, by_features, by_edges = names
+    is_conflicted = pd.notna(by_features) & pd.notna(by_edges)
+    is_conflicted[is_conflicted] = by_features[is_conflicted] != by_edges[is_conflicted]
     is_alone = len(pd.unique(clusters[~placement.is_blank])) == 1
     is_foreign = placement.foreignness > 0
     rules: list[tuple[Mask | bool, str, str]] = [
@@ -41,7 +45,7 @@ def verdicts(
         (not has_structure, REVIEW, "the edges show no cluster structure"),
         (is_unstable, REVIEW, "its cluster is unstable"),
         (placement.closeness < recipe.least_closeness, UNKNOWN, "unlike any cluster"),
-        (placement.is_conflicted, REVIEW, "features and neighbours disagree"),
+        (is_conflicted, REVIEW, DISAGREE),
         (n_edges <= 1, REVIEW, "too few edges"),
         (pd.isna(runners_up), REVIEW, "its cluster is unstable"),
     ]
@@ -52,4 +56,9 @@ def verdicts(
     between = first == len(rules)
     pairs = zip(clusters[between], runners_up[between], strict=True)
     reasons[between] = [f"between clusters {own} and {other}" for own, other in pairs]
+    torn = reasons == DISAGREE
+    reasons[torn] = [
+        f"{DISAGREE}: features point to cluster {one}, neighbours to {other}"
+        for one, other in zip(by_features[torn], by_edges[torn], strict=True)
+    ]
     return status, reasons
