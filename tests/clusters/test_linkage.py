@@ -8,6 +8,7 @@ import nodesure
 from nodesure.clusters.linkage import (
     ACROSS_FENCES,
     BELOW_LEAVES,
+    WEIGHT,
     WITHIN_FENCES,
     Rule,
     Sums,
@@ -19,6 +20,8 @@ from nodesure.recipe import Recipe
 from tests.graphs import is_same, planted_graph
 
 RULE = Rule(
+    n_nodes=0.0,
+    volume=0.0,
     least_size=10.0,
     noise=1.0,
     least_noise=0.25,
@@ -37,13 +40,17 @@ def sums_of(graph, groups):
     points = np.ones((graph.n_nodes, 1))
     points = points if graph.features is None else np.c_[graph.features, points]
     moments = np.einsum("ng,ni,nj->gij", members, points, points)
-    return Sums(members.sum(axis=0), pairs.astype(np.float32), moments)
+    return Sums(members.sum(axis=0), pairs[0].sum(axis=1), pairs.astype(np.float32), moments)
+
+
+def rule_for(sums):
+    return RULE._replace(n_nodes=sums.sizes.sum(), volume=sums.volumes.sum())
 
 
 def merges_of(similarity, sums, last_round, fences=None):
     together = np.zeros(len(similarity), np.int64)
     fences = together if fences is None else fences
-    return merged(similarity.astype(np.float32), sums, fences, together, RULE, last_round)
+    return merged(similarity.astype(np.float32), sums, fences, together, rule_for(sums), last_round)
 
 
 def groups_after(merges, count):
@@ -57,7 +64,9 @@ def groups_after(merges, count):
 def single_nodes():
     """Too few for any border to be real."""
     similarity = squareform(np.random.default_rng(0).random(15 * 14 // 2))
-    return similarity, Sums(np.ones(15), np.ones((5, 15, 15), np.float32), np.ones((15, 1, 1)))
+    return similarity, Sums(
+        np.ones(15), np.full(15, 15.0), np.ones((5, 15, 15), np.float32), np.ones((15, 1, 1))
+    )
 
 
 def test_without_borders_it_is_average_linkage(single_nodes):
@@ -91,10 +100,22 @@ def test_the_first_round_stops_at_real_borders_and_its_sums_add_up():
 )
 def test_edges_or_features_make_a_border_real(inside, signal, expected):
     sums = sums_of(*planted_graph(400, n_groups=2, inside=inside, signal=signal))
-    assert is_real(0, 1, sums, RULE) == is_real(1, 0, sums, RULE) == expected
-    assert not is_real(0, 1, sums, RULE._replace(least_size=201.0))
+    rule = rule_for(sums)
+    assert is_real(0, 1, sums, rule) == is_real(1, 0, sums, rule) == expected
+    assert not is_real(0, 1, sums, rule._replace(least_size=201.0))
 
 
 def test_a_cut_through_a_lattice_is_not_real():
     lattice = nodesure.read_graph(nx.to_scipy_sparse_array(nx.grid_2d_graph(24, 24)))
-    assert not is_real(0, 1, sums_of(lattice, np.arange(576) // 288), RULE)
+    sums = sums_of(lattice, np.arange(576) // 288)
+    assert not is_real(0, 1, sums, rule_for(sums))
+
+
+def test_two_trees_within_a_random_graph_have_no_border():
+    graph, groups = planted_graph(3000, inside=0, signal=None)[0], np.full(3000, 2)
+    for group in range(2):
+        walk = nx.dfs_preorder_nodes(nx.from_scipy_sparse_array(graph.adjacency), 1000 * group)
+        groups[list(walk)[:30]] = group
+    sums = sums_of(graph, groups)
+    assert sums.pairs[WEIGHT, 0, 1] < 0.1 * sums.pairs[WEIGHT, 0, 0]
+    assert not is_real(0, 1, sums, rule_for(sums))

@@ -8,6 +8,10 @@ from nodesure.recipe import Recipe
 from tests.graphs import clique, joined, planted_graph, weighted_graph
 
 
+def sources_of(support):
+    return np.arange(len(support.starts) - 1).repeat(np.diff(support.starts))
+
+
 def support_of(graph, **changes):
     return Support.of(graph.adjacency, Recipe(**changes), np.random.default_rng(0))
 
@@ -16,7 +20,7 @@ def test_support_sums_the_other_short_paths_between_an_edges_ends():
     graph = weighted_graph(20, 70)
     found, weights = support_of(graph, square_weight=0.3), graph.adjacency.toarray()
     degrees, network, expected = weights.sum(axis=1), nx.from_numpy_array(weights), []
-    for ends in zip(found.sources, found.targets, strict=True):
+    for ends in zip(sources_of(found), found.targets, strict=True):
         total = sum(
             {2: 0, 3: 1, 4: 0.3}[len(path)]
             * weights[path[:-1], path[1:]].prod()
@@ -30,7 +34,7 @@ def test_support_sums_the_other_short_paths_between_an_edges_ends():
 
 def test_a_bridge_has_no_support():
     found = support_of(joined(clique(6), clique(6), [(0, 0)]))
-    is_bridge = found.sources // 6 != found.targets // 6
+    is_bridge = sources_of(found) // 6 != found.targets // 6
     np.testing.assert_allclose(found.sums[1, is_bridge], [0, 0], atol=1e-6)
     assert found.sums[1, ~is_bridge].min() > 0.1
 
@@ -44,5 +48,5 @@ def test_a_lattices_edges_are_embedded_and_a_random_graphs_are_not():
 def test_a_sample_of_nodes_stands_for_a_large_graph():
     graph = planted_graph(2000, n_groups=40)[0]
     whole, sample = support_of(graph), support_of(graph, most_ties=6000)
-    assert len(sample.sources) == pytest.approx(6000, rel=0.15)
+    assert len(sample.targets) == pytest.approx(6000, rel=0.15)
     np.testing.assert_allclose(sample.sums.mean(axis=1), whole.sums.mean(axis=1), rtol=0.1)

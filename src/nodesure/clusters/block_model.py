@@ -2,7 +2,8 @@
 
 The expected weight between nodes i and j of one family is  d_i d_j r / V,  where V is the family's
 sum of degrees, and r is `within` if they share a cluster and `between` if not. A family is the
-set of clusters with one parent; edges between families are not modelled.
+set of clusters with one parent; edges between families are not modelled. An affinity adds the
+negative edges and, where groups link in a pattern, takes the place of those two rates.
 """
 
 from dataclasses import dataclass, replace
@@ -12,6 +13,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from nodesure.arrays import Floats, Groups, looked_up, rows_of_entries
+from nodesure.clusters.affinity import Affinity
 from nodesure.recipe import Recipe
 
 WEDGES = 20_000
@@ -29,6 +31,7 @@ class BlockModel:
     noise: float  # the variance of a pair's weight over its mean: 1 in a sparse, unweighted graph
     dispersion: float  # how much a node's edges repeat one another: 0 if they are independent
     excess_triangles: float = 0.0
+    affinity: Affinity | None = None
 
     @classmethod
     def fit(
@@ -101,7 +104,12 @@ class BlockModel:
 
     def terms(self) -> tuple[Floats, Floats]:
         """log likelihood = trust * (gain * weight into a cluster - cost * degree * its share)."""
-        return np.log(self.within / self.between), self.within - self.between
+        within = self.between if self.pattern else self.within
+        return np.log(within / self.between), within - self.between
+
+    @property
+    def pattern(self) -> str | None:
+        return self.affinity.pattern if self.affinity else None
 
     def trust(self, degrees: Floats, recipe: Recipe) -> Floats:
         """Edges that repeat one another count for fewer."""

@@ -12,7 +12,7 @@ import torch
 
 from nodesure.arrays import Floats, Groups, compact, membership, rows_of_entries
 from nodesure.clusters.louvain import by_modularity
-from nodesure.clusters.ties import Ties
+from nodesure.clusters.ties import Ties, signed
 from nodesure.maths import kmeans
 from nodesure.maths.compiled import compiled, in_threads
 from nodesure.maths.kmeans import Centres
@@ -20,7 +20,7 @@ from nodesure.maths.rows import unit_rows
 from nodesure.recipe import Recipe
 
 N_VIEWS = 4  # mixtures of like size share micro-clusters, which cost more than a draw
-View = Callable[[int], Floats]  # the atoms as points, for a draw of about this many clusters
+Points = Callable[[int], Floats]  # the atoms as points, for a draw of about this many clusters
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,14 +41,15 @@ class Draws:
 
         def draw(rung: int, own: np.random.Generator) -> Groups:
             weights = ties.resampled(rung % recipe.bare_period == 1, recipe.dropped_share, own)
-            return by_modularity(weights, weights.sum(axis=1) + ties.loops, ladder[rung], own)
+            degrees = weights.sum(axis=1) + ties.loops
+            return by_modularity(signed(weights, ties.against), degrees, ladder[rung], own)
 
         partitions = np.stack(in_threads(draw, range(count), random.spawn(count)))
         return cls(ties.atoms, partitions, np.full(count, 1 / count, np.float32), count)
 
     def with_mixtures(
         self,
-        view: View,
+        view: Points,
         vote: float,
         recipe: Recipe,
         random: np.random.Generator,

@@ -66,7 +66,8 @@ def _of_count(
     while count > 1 and np.bincount(tree.cut(count), tree.sizes).min() < least:
         count -= 1
     found = looked_up(tree.cut(count), pieces)
-    if not 1 < count <= settings.recipe.most_components:
+    parts_only_islands = not tree.similarities[1 - count :].any()
+    if parts_only_islands or not 1 < count <= settings.recipe.most_components:
         return found
 
     def mixture(points: Floats, rows: Groups) -> Groups:

@@ -10,12 +10,14 @@ from scipy.sparse.csgraph import connected_components
 from nodesure.arrays import Floats, Groups, of_groups, renumbered, rows_of_entries, with_values
 from nodesure.clusters import linkage
 from nodesure.clusters.draws import Draws
+from nodesure.clusters.edges import Edges
 from nodesure.clusters.linkage import Rule, Sums
 from nodesure.clusters.support import Support
-from nodesure.clusters.ties import Ties
+from nodesure.clusters.ties import Ties, with_near
 from nodesure.config import Settings
 from nodesure.maths import kmeans
 from nodesure.maths.compiled import compiled
+from nodesure.maths.rows import unit_rows
 from nodesure.recipe import Recipe
 
 SHARED_BY_MANY = 64  # groups: such a cluster's column is multiplied as a dense one
@@ -25,8 +27,9 @@ class Ground(NamedTuple):
     """Only the first rank has it. Its methods take a number for each node, or -1."""
 
     edges: sp.csr_array
+    against: sp.csr_array | None
     points: Floats  # each atom in the latent space
-    say: float  # of the features, beside 1 for the edges
+    say: float  # of the features and any pattern, beside 1 for the edges
     features: Floats  # (nodes, few): leading directions, not smoothed; 0 where blank
     islands: Groups  # each node's connected component among the ties; -1 if it is too slight
     ties: Ties
@@ -52,11 +55,11 @@ class Ground(NamedTuple):
         recipe, weights = self.recipe, self.edges.data
         squares = np.square(weights)
         noise = float((squares * weights).sum(dtype=float) / max(squares.sum(dtype=float), 1e-20))
-        density = float(weights.sum(dtype=float)) / self.edges.shape[0] ** 2
-        least_noise = max(noise - density, 1e-6) / 4
+        n_nodes, volume = float(self.edges.shape[0]), float(weights.sum(dtype=float))
+        least_noise = max(noise - volume / (n_nodes * (n_nodes - 1)), 1e-6) / 4
         strict = np.full(len(fences), recipe.first_border_ratio)
-        shares = recipe.chance_share, recipe.gap_share
-        rule = Rule(float(least_size), noise, least_noise, *shares, strict, recipe.border_prior)
+        limits = recipe.chance_share, recipe.gap_share, strict, recipe.border_prior
+        rule = Rule(n_nodes, volume, float(least_size), noise, least_noise, *limits)
         copies = similarity.copy(), Sums(*(each.copy() for each in sums))
         gone = linkage.merged(*copies, fences, islands, rule, linkage.BELOW_LEAVES)[:, 1]
         regions = renumbered(fences * (islands.max() + 2) + islands + 1)
@@ -85,7 +88,10 @@ class Ground(NamedTuple):
 
     def sums(self, groups: Groups) -> Sums:
         count, groups = int(groups.max()) + 1, groups.astype(np.int32)
-        pairs, edges, ties = np.zeros((5, count, count), np.float32), self.edges, self.ties.weights
+        edges, against, ties = self.edges, self.against, self.ties.weights
+        pairs = np.zeros((linkage.AGAINST + (against is not None), count, count), np.float32)
+        if against is not None:
+            _add_up(pairs[linkage.AGAINST], against.indptr, against.indices, against.data, groups)
         _add_up(pairs[linkage.WEIGHT], edges.indptr, edges.indices, edges.data, groups)
         of_atoms = of_groups(groups, self.ties.atoms)
         _add_up(pairs[linkage.TIES], ties.indptr, ties.indices, ties.data, of_atoms)
@@ -97,7 +103,8 @@ class Ground(NamedTuple):
         order = np.argsort(groups.astype(np.int16), kind="stable")  # a radix sort
         sizes = np.bincount(groups + 1, minlength=count + 1)
         moments = [self._moments(rows) for rows in np.split(order, sizes.cumsum()[:-1])[1:]]
-        return Sums(sizes[1:].astype(np.float64), pairs, np.stack(moments))
+        volumes = np.bincount(groups + 1, edges.sum(axis=1), count + 1)[1:]
+        return Sums(sizes[1:].astype(np.float64), volumes, pairs, np.stack(moments))
 
     def indistinct(self, groups: Groups, least_size: int = 0) -> Groups:
         """A number for each group, alike where no real border parts them."""
@@ -115,24 +122,41 @@ class Ground(NamedTuple):
         return (points.T @ points).numpy()
 
 
+class View(NamedTuple):
+    """What is known of all nodes, apart from which share an edge."""
+
+    latent: Floats
+    say: float  # beside 1 for the edges
+    tested: Floats  # the directions that may speak for a border
+
+
 def survey(
-    edges: sp.csr_array,
-    latent: Floats,
-    share: float,
-    features: Floats,
+    edges: Edges,
+    features: View,
     settings: Settings,
     random: np.random.Generator,
+    pattern: View | None = None,
 ) -> Ground:
-    """`latent` has a row per node, with a say of `share` beside 1 for the edges."""
-    recipe, least = settings.recipe, settings.least_size(edges.shape[0])
-    ties = Ties.of(edges, latent, share, recipe, random)
+    """A `pattern` takes its say from the edges: nodes that link alike are tied instead."""
+    positive, against = edges.positive, edges.against
+    recipe, least = settings.recipe, settings.least_size(positive.shape[0])
+    pulls, (latent, say, tested) = positive, features
+    if pattern:
+        pulls = with_near(positive, 1 - pattern.say, pattern.latent, pattern.say, recipe, random)
+        latent = np.c_[
+            unit_rows(torch.from_numpy(latent)) * say**0.5, pattern.latent * pattern.say**0.5
+        ]
+        say, tested = min(say + pattern.say, 1), np.c_[tested, pattern.tested]
+    ties = Ties.of(pulls, features.latent, features.say, recipe, random, against)
     draws = Draws.by_louvain(ties, recipe, random)
     points = ties.means(latent)
-    if share:
-        draws = draws.with_mixtures(lambda _: points, share, recipe, random)
-    islands = _islands(edges, ties, least, settings.min_cluster_size or 0)
-    support = Support.of(edges, recipe, random)
-    return Ground(edges, points, share, features, islands, ties, draws, support, least, recipe)
+    if say:
+        draws = draws.with_mixtures(lambda _: points, say, recipe, random)
+    islands = _islands(positive, ties, least, settings.min_cluster_size or 0)
+    support = Support.of(positive, recipe, random)
+    return Ground(
+        positive, against, points, say, tested, islands, ties, draws, support, least, recipe
+    )
 
 
 def _islands(edges: sp.csr_array, ties: Ties, least: int, asked: int) -> Groups:

@@ -1,6 +1,6 @@
 """A fitted tree of clusters, with the two models that place any node in it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -46,6 +46,7 @@ class Hierarchy:
     has_structure: bool
     is_exact: bool  # the number was given, so even a node that cannot be placed gets a cluster
     least_size: int
+    relation_weights: dict[str, float] = field(default_factory=dict)
 
     @classmethod
     def fit(
@@ -100,6 +101,11 @@ class Hierarchy:
     @property
     def n_clusters(self) -> int:
         return len(self.main.parents)
+
+    @property
+    def is_signed(self) -> bool:
+        affinity = self.main.block_model.affinity
+        return affinity is not None and affinity.is_signed
 
     @property
     def clusters(self) -> Groups:

@@ -5,11 +5,13 @@ A border between groups a and b is real if two accounts without groups both fail
 Chance. Naming the nodes of a costs  C = n H(n_a / n)  nats. If the split gains more than that in
 log likelihood, no partition of a random graph or of one Gaussian is expected to match it (the
 first-moment bound). The gain is the degree-corrected block model's over the noise of the weights,
-plus  n/2 log(1 + between / within)  for the features along the line between the two means.
+plus  n/2 log(1 + between / within)  for the features along the line between the two means. The
+signs' log likelihood ratio may stand for the block model's, if crossing edges are more often
+negative than inner ones.
 
 A continuum. Any cut of a lattice or a cloud of points beats chance, but its crossing edges close
 short cycles nearly as often as inner ones. Across a real border they are weak ties, or else the
-features show a gap.
+features or the signs show a gap.
 """
 
 from typing import NamedTuple
@@ -19,8 +21,8 @@ import numpy as np
 from nodesure.arrays import Floats, Groups
 from nodesure.maths.compiled import compiled
 
-# The layers of `Sums.pairs`. The last three are `Support.sums`.
-TIES, WEIGHT, SAMPLED, SUPPORT, EMBEDDED = range(5)
+# The layers of `Sums.pairs`. Three are `Support.sums`; only a signed graph has the last.
+TIES, WEIGHT, SAMPLED, SUPPORT, EMBEDDED, AGAINST = range(6)
 # The rounds of merging. Fences are the clusters that the tree must contain.
 BELOW_LEAVES, WITHIN_FENCES, ACROSS_FENCES = range(3)
 
@@ -29,11 +31,14 @@ class Sums(NamedTuple):
     """What is known of each group and each pair. All of it adds up when groups merge."""
 
     sizes: np.ndarray
+    volumes: np.ndarray
     pairs: Floats  # (layers, groups, groups); an edge within a group counts twice
     moments: np.ndarray  # (groups, d + 1, d + 1): second moments of the features beside a 1
 
 
 class Rule(NamedTuple):
+    n_nodes: float
+    volume: float
     least_size: float
     noise: float  # the weights' sum of cubes over that of squares: a search exploits the heaviest
     least_noise: float  # less the pair's density, which the search has made as high as it could
@@ -89,6 +94,7 @@ def merged(
             for layer in range(len(sums.pairs) * (stage == BELOW_LEAVES)):
                 _absorb(sums.pairs[layer], kept, gone, 1.0, 1.0, is_alive)
             sizes[kept] += sizes[gone]
+            sums.volumes[kept] += sums.volumes[gone]
             for row, column in np.ndindex(sums.moments.shape[1:]):
                 sums.moments[kept, row, column] += sums.moments[gone, row, column]
             for group in range(count):
@@ -106,11 +112,12 @@ def is_real(a: int, b: int, sums: Sums, rule: Rule) -> bool:
     n_a, n_b, pairs = sums.sizes[a], sums.sizes[b], sums.pairs
     if min(n_a, n_b) < rule.least_size:
         return False
-    cost = -_x_log_ratio(n_a, n_a + n_b) - _x_log_ratio(n_b, n_a + n_b)
-    by_features = _features_gain(a, b, sums)
-    if by_features + _edges_gain(a, b, sums, rule) < rule.chance_share * cost:
+    cost = _cost(n_a, n_b)
+    by_features, by_signs = _features_gain(a, b, sums) / cost, _signs_gain(a, b, sums, rule) / cost
+    # One search raises the gains of the edges and of their signs together.
+    if by_features + max(by_signs, _edges_share(a, b, sums, rule)) < rule.chance_share:
         return False
-    if by_features > rule.gap_share * cost or pairs[EMBEDDED, a, b] <= pairs[SAMPLED, a, b] / 2:
+    if by_features + by_signs > rule.gap_share or pairs[EMBEDDED, a, b] <= pairs[SAMPLED, a, b] / 2:
         return True
     inner = 0.0
     for side in (a, b):
@@ -121,15 +128,59 @@ def is_real(a: int, b: int, sums: Sums, rule: Rule) -> bool:
 
 
 @compiled
-def _edges_gain(a: int, b: int, sums: Sums, rule: Rule) -> float:
-    weights, size = sums.pairs[WEIGHT], sums.sizes[a] + sums.sizes[b]
-    in_a, in_b, across = float(weights[a, a]), float(weights[b, b]), float(weights[a, b])
-    if in_a * in_b <= across**2:
+def _edges_share(a: int, b: int, sums: Sums, rule: Rule) -> float:
+    """The gain over the cost: of parting the two or, if less, the smaller from the whole graph.
+
+    Any two trees within a random graph have few edges between them.
+    """
+    weights, sizes, small = (
+        sums.pairs[WEIGHT],
+        sums.sizes,
+        a if sums.sizes[a] < sums.sizes[b] else b,
+    )
+    of_pair = _parting(sizes[a], sizes[b], weights[a, a], weights[b, b], weights[a, b], rule)
+    size, inside, leaving = (
+        sizes[small],
+        weights[small, small],
+        sums.volumes[small] - weights[small, small],
+    )
+    rest = rule.volume - inside - 2 * leaving
+    return min(of_pair, _parting(size, rule.n_nodes - size, inside, rest, leaving, rule))
+
+
+@compiled
+def _parting(n_a: float, n_b: float, in_a: float, in_b: float, across: float, rule: Rule) -> float:
+    density = (in_a + in_b + 2.0 * across) / ((n_a + n_b) * (n_a + n_b - 1))
+    # As if each node had a usual loop, without which a small group looks less dense than it is.
+    own_a, own_b = in_a + density * n_a, in_b + density * n_b
+    if own_a * own_b <= across**2:
         return 0.0
-    of_a, of_b, total = in_a + across, in_b + across, in_a + in_b + 2 * across
-    gain = (_x_log_ratio(in_a, of_a**2 / total) + _x_log_ratio(in_b, of_b**2 / total)) / 2
+    of_a, of_b, total = own_a + across, own_b + across, own_a + own_b + 2 * across
+    gain = (_x_log_ratio(own_a, of_a**2 / total) + _x_log_ratio(own_b, of_b**2 / total)) / 2
     gain += _x_log_ratio(across, of_a * of_b / total)
-    return float(gain / max(rule.noise - total / (size * (size - 1)), rule.least_noise))
+    return float(gain / max(rule.noise - density, rule.least_noise) / _cost(n_a, n_b))
+
+
+@compiled
+def _cost(n_a: float, n_b: float) -> float:
+    return -_x_log_ratio(n_a, n_a + n_b) - _x_log_ratio(n_b, n_a + n_b)
+
+
+@compiled
+def _signs_gain(a: int, b: int, sums: Sums, rule: Rule) -> float:
+    if len(sums.pairs) <= AGAINST:
+        return 0.0
+    plus, minus = sums.pairs[WEIGHT], sums.pairs[AGAINST]
+    inner = float(plus[a, a] + plus[b, b]) / 2, float(minus[a, a] + minus[b, b]) / 2
+    crossing = np.float64(plus[a, b]), np.float64(minus[a, b])
+    if crossing[1] * inner[0] <= inner[1] * crossing[0]:
+        return 0.0
+    gain, total = 0.0, inner[0] + inner[1] + crossing[0] + crossing[1]
+    for side in (inner, crossing):
+        for sign in range(2):
+            due = (side[0] + side[1]) * (inner[sign] + crossing[sign]) / total
+            gain += _x_log_ratio(side[sign], due)
+    return gain / rule.noise
 
 
 @compiled

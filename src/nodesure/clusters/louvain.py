@@ -2,6 +2,7 @@
 
 It raises  sum over groups g of  (weight within g) - price * volume(g)^2 / 2.
 With degrees as volumes and price = resolution / (sum of degrees), that is modularity.
+Weights may be negative.
 """
 
 import numpy as np
@@ -68,7 +69,8 @@ def _move(
 ) -> None:
     """Move nodes to their best groups, and number those from 0."""
     size = len(groups)
-    totals, heard, met = np.zeros(size), np.zeros(size, np.float32), np.empty(size, np.int32)
+    totals, heard = np.zeros(size), np.zeros(size, np.float32)
+    met = np.empty(len(ends), np.int32)  # only as much is touched as one node has edges
     for node in range(size):
         totals[groups[node]] += volumes[node]
     queue, is_waiting, head, n_waiting = order.copy(), np.ones(size, np.bool_), 0, size
@@ -80,15 +82,16 @@ def _move(
         for edge in range(starts[node], starts[node + 1]):
             group = groups[ends[edge]]
             met[n_met] = group
-            n_met += heard[group] == 0 and weights[edge] > 0
+            n_met += heard[group] == 0
             heard[group] += weights[edge]
         own = best = groups[node]
         totals[own] -= volumes[node]
         most = heard[own] - price * volumes[node] * totals[own]
         for group in met[:n_met]:
-            gain, heard[group] = heard[group] - price * volumes[node] * totals[group], 0
-            if gain > most:
+            gain = heard[group] - price * volumes[node] * totals[group]
+            if gain > most and heard[group] > 0:
                 best, most = group, gain
+            heard[group] = 0
         totals[best] += volumes[node]
         if best != own:
             groups[node] = best

@@ -15,6 +15,7 @@ import torch
 from torch import Tensor
 
 from nodesure.arrays import Groups, Mask, looked_up, rows_of_entries, with_values
+from nodesure.clusters.affinity import Affinity
 from nodesure.clusters.block_model import BlockModel
 from nodesure.clusters.discriminant import Discriminant, DiscriminantFitter
 from nodesure.clusters.leads import Leads
@@ -40,6 +41,8 @@ class Nodes(NamedTuple):
     latent: Tensor  # rows of length 1, or 0 where nothing is known
     own: tuple[Tensor, Tensor] | None  # reduced features, and each node's fold
     recipe: Recipe
+    links: sp.csr_array | None = None  # for an affinity; like `edges`
+    pattern: str | None = None
 
     @property
     def is_blank(self) -> Mask:
@@ -90,7 +93,10 @@ class Partition:
 
         def block_model() -> BlockModel:
             edges = _within(nodes.edges, looked_up(parents, groups))
-            return BlockModel.fit(edges, groups, parents, nodes.recipe, own_random)
+            model = BlockModel.fit(edges, groups, parents, nodes.recipe, own_random)
+            if nodes.links is None:
+                return model
+            return replace(model, affinity=Affinity.fit(nodes.links, groups, count, nodes.pattern))
 
         return cls(parents, Components.of(shard.total(totals)), shard.by_first(block_model))
 
@@ -178,7 +184,7 @@ class Partition:
         if not len(options):
             return None
         edges = _within(nodes.edges, looked_up(self.parents, options[:, 0]))
-        return Sampler(edges, self.parents, options, odds, nodes.recipe, own_random)
+        return Sampler(edges, self.parents, options, odds, nodes.recipe, own_random, nodes.links)
 
     def _choices(self, nodes: Nodes, groups: Groups) -> Choices:
         shard, model, latent = nodes.shard, self.block_model, nodes.latent
@@ -195,7 +201,10 @@ class Partition:
             (shard.rows.indptr, shard.rows.indices, shard.rows.data),
         )
         trust, costs = model.trust(as_array(shard.degrees), nodes.recipe), costs * model.edge_shares
-        short_groups = groups.astype(np.int16)
+        short_groups, links = (
+            groups.astype(np.int16),
+            None if nodes.links is None else shard.dealt(nodes.links),
+        )
         for rows, clusters, posterior in self._by_family(nodes, looked_up(self.parents, groups)):
             cosines, at = posterior.cosines(latent[rows]), as_array(rows)
             by_mixture, numbers = posterior.log_probabilities(cosines), as_tensor(clusters, rows)
@@ -208,6 +217,10 @@ class Partition:
                 features, folds = (each[rows] for each in nodes.own)
                 own += self.discriminant.log_likelihoods(features, folds, clusters)
             heard = hearing(*graph, short_groups, at, clusters, gains, costs, trust)
+            if model.affinity and links is not None:
+                gained, cost = model.affinity.heard(links[at], groups, clusters)
+                heard += trust[at, None] * gained
+                own -= as_tensor(trust[at, None] * cost, own)
             merits = as_tensor(heard, own).add_(own)
             merits.scatter_(1, torch.searchsorted(numbers, options[rows, :1].long()), torch.inf)
             best = merits.topk(min(width, len(clusters)), dim=1).indices

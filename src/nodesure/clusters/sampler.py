@@ -4,16 +4,19 @@ Sampling the clusters instead of averaging them keeps a node from hearing its ow
 what makes the marginals calibrated.
 """
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
 
 from nodesure.arrays import Floats, Groups
+from nodesure.clusters.affinity import Affinity
 from nodesure.clusters.block_model import BlockModel
 from nodesure.maths.compiled import compiled
 from nodesure.recipe import Recipe
 
+Parts = tuple[np.ndarray, np.ndarray, Floats]  # of a sparse matrix, for a kernel
 NEGLIGIBLE = -16.0  # log odds that float32 cannot add to 1
 
 
@@ -34,10 +37,12 @@ class Sampler:
         odds: Floats,
         recipe: Recipe,
         random: np.random.Generator,
+        links: sp.csr_array | None = None,
     ) -> None:
         """`odds` are a node's own log odds of its `options`. It starts in the first, if not -1."""
         self._edges, self._parents, self._recipe, self._random = edges, parents, recipe, random
         self._options, self._odds = options.astype(np.int16), odds
+        self._links = links
         self._degrees = edges.sum(axis=1).astype(np.float32)
         self._squares = float(np.square(edges.data).sum(dtype=float))
         self.groups = self._options[:, 0].copy()
@@ -51,8 +56,11 @@ class Sampler:
         coins = self._random.random(len(groups), dtype=np.float32)
         coins -= is_fixed
         nodes = self._options, self._odds, degrees, model.trust(degrees, self._recipe), coins
-        graph: tuple[np.ndarray, np.ndarray, Floats] = edges.indptr, edges.indices, edges.data
-        probabilities, inside = _sweep(groups, volumes, gains, costs, *graph, *nodes)
+        links = affinity = None
+        if model.affinity and self._links is not None:
+            links, affinity = _parts(self._links), _parts(model.affinity.gains)
+        rates = volumes, gains, costs
+        probabilities, inside = _sweep(groups, rates, _parts(edges), nodes, links, affinity)
         return Sweep(
             probabilities, inside, float((groups != before).sum() / max((groups >= 0).sum(), 1))
         )
@@ -67,6 +75,9 @@ class Sampler:
             )
             model = model.towards(estimate, rate)
             total += probabilities
+        if model.affinity and self._links is not None:
+            affinity = Affinity.fit(self._links, self.groups, len(self._parents), model.pattern)
+            model = replace(model, affinity=affinity)
         return model, total / np.float32(count), moving
 
     def marginals(self, model: BlockModel, is_fixed: bool) -> Floats:
@@ -82,6 +93,10 @@ class Sampler:
         for _ in range(count - 1):
             total += self.sweep(model).probabilities
         return total / np.float32(count)
+
+
+def _parts(matrix: sp.csr_array) -> Parts:
+    return matrix.indptr, matrix.indices, matrix.data
 
 
 @compiled
@@ -117,33 +132,36 @@ def hearing(
 @compiled
 def _sweep(
     groups: Groups,
-    volumes: np.ndarray,
-    gains: Floats,
-    costs: np.ndarray,
-    starts: np.ndarray,
-    ends: np.ndarray,
-    weights: Floats,
-    options: Groups,
-    odds: Floats,
-    degrees: Floats,
-    trust: Floats,
-    coins: Floats,
+    rates: tuple[np.ndarray, Floats, np.ndarray],
+    edges: Parts,
+    nodes: tuple[Groups, Floats, Floats, Floats, Floats],
+    links: Parts | None,
+    affinity: Parts | None,
 ) -> tuple[Floats, Floats]:
+    (volumes, gains, costs), (starts, ends, weights) = rates, edges
+    options, odds, degrees, trust, coins = nodes
     probabilities, inside = np.zeros_like(odds), np.zeros_like(degrees)
     heard, width = np.zeros(len(gains), np.float32), options.shape[1]
+    linked = np.zeros_like(heard)
     for node in range(len(groups)):
         if groups[node] < 0:
             continue
         own, row, best, total = options[node], probabilities[node], -np.inf, 0.0
         volumes[groups[node]] -= degrees[node]
         for at in range(width):
-            heard[own[at]] = 0
+            heard[own[at]] = linked[own[at]] = 0
         for edge in range(starts[node], starts[node + 1]):
             heard[groups[ends[edge]]] += weights[edge]
+        if links is not None and affinity is not None:
+            for link in range(links[0][node], links[0][node + 1]):
+                kind, other = divmod(links[1][link], len(groups))
+                far = kind * len(gains) + groups[other]
+                for rate in range(affinity[0][far], affinity[0][far + 1] * (groups[other] >= 0)):
+                    linked[affinity[1][rate]] += links[2][link] * affinity[2][rate]
         for at in range(width):
             option = own[at]
             fit = heard[option] * gains[option] - degrees[node] * volumes[option] * costs[option]
-            row[at] = odds[node, at] + trust[node] * fit
+            row[at] = odds[node, at] + trust[node] * (fit + linked[option])
             best = max(best, row[at])
         for at in range(width):
             row[at] = np.exp(row[at] - best) if row[at] - best > NEGLIGIBLE else 0

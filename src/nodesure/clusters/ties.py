@@ -5,11 +5,9 @@ from typing import NamedTuple, Self
 import numpy as np
 import scipy.sparse as sp
 import torch
-from threadpoolctl import threadpool_limits
 
 from nodesure.arrays import Floats, Groups, compact, membership, rows_of_entries, with_values
 from nodesure.clusters.louvain import contracted, moved
-from nodesure.graph import Graph
 from nodesure.maths import kmeans
 from nodesure.maths.compiled import compiled
 from nodesure.maths.rows import unit_rows
@@ -28,6 +26,7 @@ class Ties(NamedTuple):
     edges: sp.csr_array
     weights: sp.csr_array  # of the edges and the near neighbours
     loops: Floats  # the weight within each atom
+    against: sp.csr_array | None = None
 
     @classmethod
     def of(
@@ -37,23 +36,24 @@ class Ties(NamedTuple):
         share: float,
         recipe: Recipe,
         random: np.random.Generator,
+        against: sp.csr_array | None = None,
     ) -> Self:
         """The edges, and near neighbours in the features' `latent` at `share` of their weight."""
         atoms = np.arange(edges.shape[0], dtype=np.int32)
-        ties = cls(atoms, edges, edges, np.zeros(len(atoms), np.float32))
+        ties = cls(atoms, edges, edges, np.zeros(len(atoms), np.float32), against)
         if len(atoms) > recipe.most_atoms:
             leading = unit_rows(torch.from_numpy(latent[:, :LIKENESS_WIDTH])).numpy()
             cosines = _cosines(edges.indptr, edges.indices, leading)
             likeness = np.exp(np.float32(share * recipe.likeness_precision) * cosines, out=cosines)
-            atoms = grouped(with_values(edges, likeness * edges.data), recipe.most_atoms, random)
+            pulls = signed(with_values(edges, likeness * edges.data), against)
+            atoms = grouped(pulls, recipe.most_atoms, random)
             between = contracted(edges, atoms)
             loops = np.bincount(atoms, edges.sum(axis=1)) - between.sum(axis=1)
-            ties = cls(atoms, between, between, loops.clip(min=0).astype(np.float32))
+            against = None if against is None else contracted(against, atoms)
+            ties = cls(atoms, between, between, loops.clip(min=0).astype(np.float32), against)
         weights = kept = _heaviest(ties.weights, recipe.most_ties, random)
         if share:
-            near = _near(ties.means(latent), recipe, random)
-            scale = share * (weights.sum() or near.nnz) / max(near.nnz, 1)
-            weights = compact(weights + np.float32(scale) * near)
+            weights = with_near(weights, 1, ties.means(latent), share, recipe, random)
         return ties._replace(edges=kept, weights=weights)
 
     def means(self, rows: Floats) -> Floats:
@@ -73,14 +73,22 @@ class Ties(NamedTuple):
         return with_values(ties, ties.data - losses * is_hit)
 
 
-def clustered_edges(graph: Graph, recipe: Recipe) -> sp.csr_array:
-    """Each weight w becomes log(1 + w / median), so that none outweighs a group, at a mean of 1."""
-    if not graph.weighted:
-        return graph.adjacency
-    weights = graph.adjacency.data.astype(np.float64)
-    if recipe.damps_weights:
-        weights = np.log1p(weights / np.median(weights))
-    return with_values(graph.adjacency, (weights / weights.mean()).astype(np.float32))
+def signed(ties: sp.csr_array, against: sp.csr_array | None) -> sp.csr_array:
+    return ties if against is None else compact(ties - against)
+
+
+def with_near(
+    ties: sp.csr_array,
+    own_share: float,
+    points: Floats,
+    share: float,
+    recipe: Recipe,
+    random: np.random.Generator,
+) -> sp.csr_array:
+    """Ties to near neighbours among the points weigh `share` of the total that `ties` had."""
+    near = _near(points, recipe, random)
+    scale = share * (ties.sum() or near.nnz) / max(near.nnz, 1)
+    return compact(np.float32(own_share) * ties + np.float32(scale) * near)
 
 
 def grouped(
@@ -90,7 +98,7 @@ def grouped(
     size = ties.shape[0]
     groups, price = np.arange(size, dtype=np.int32), count / size
     # At first, one usual tie draws a node into a group of the mean size.
-    price *= float(ties.data.sum() / max(np.count_nonzero(ties.data), 1))
+    price *= float(abs(ties.data).sum() / max(np.count_nonzero(ties.data), 1))
     while count < ties.shape[0] and size / ties.shape[0] < enough:
         joined = moved(ties, np.bincount(groups), price, random, visits=GROUPING_VISITS)
         if joined.max() + 1 == len(joined):
@@ -122,8 +130,7 @@ def _near(points: Floats, recipe: Recipe, random: np.random.Generator) -> sp.csr
     present = torch.from_numpy(points[rows])
     centres = kmeans.micro_clusters(present, recipe.micro_clusters, kmeans.generator_of(random))
     cells = kmeans.nearest(present, centres).numpy(), centres.means.numpy()
-    with threadpool_limits(1, "blas"):  # NumPy's threads would fight PyTorch's for the cores
-        links = neighbour_graph(points[rows], count, cells, N_CANDIDATES).tocoo()
+    links = neighbour_graph(points[rows], count, cells, N_CANDIDATES).tocoo()
     return sp.csr_array((links.data, (rows[links.row], rows[links.col])), (len(points),) * 2)
 
 

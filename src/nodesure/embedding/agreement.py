@@ -1,7 +1,8 @@
 """The directions in feature space along which neighbours agree.
 
 Noise in two nodes' features is independent, so whatever neighbours share is signal. This is a
-regularised canonical correlation between a node's features and its neighbours'.
+regularised canonical correlation between a node's features and its neighbours'. A node without
+features, such as an author among papers, makes neighbours of the nodes that it joins.
 """
 
 import math
@@ -12,7 +13,7 @@ import torch
 from torch import Tensor
 
 from nodesure.arrays import Floats
-from nodesure.maths.rows import as_array
+from nodesure.maths.rows import as_array, is_filled, with_ones
 from nodesure.maths.subspace import eigen
 from nodesure.recipe import Recipe
 from nodesure.runtime.shard import Shard
@@ -37,15 +38,28 @@ class Agreement:
         damped = variances + ridge * variances.mean()
         whitening = axes * damped.rsqrt()
 
+        is_bare = ~is_filled(features)
+        # The weights of a node's walks back to itself: through bare nodes, and through any.
+        echoes, returns = (step.squared() @ with_ones(is_bare[:, None].float())).split(1, dim=1)
+        squared_norm = float(total(returns.sum()))
+        is_echoed = echoes[:, 0] > 0
+
         def agreement_of(rows: Tensor) -> Tensor:
-            return whitening.T @ total(rows.T @ (step @ rows)) @ whitening / shard.n_nodes
+            heard = step @ rows
+            passed, own = heard[is_bare], rows[is_echoed]
+            product = rows.T @ heard + passed.T @ passed - own.T @ (own * echoes[is_echoed])
+            return whitening.T @ total(product) @ whitening / shard.n_nodes
 
         agreements, rotation = eigen(agreement_of(features))
         # Chance is the same features dealt to other nodes, with room for that figure's own noise.
-        dealt = torch.randperm(shard.n_nodes, generator=generator)
-        dealt = dealt[dealt < shard.n_local].to(shard.device)
+        order = torch.randperm(shard.n_nodes, generator=generator)
+        order, dealt = (
+            order[order < shard.n_local].to(shard.device),
+            torch.arange(shard.n_local, device=shard.device),
+        )
+        dealt[~is_bare] = order[~is_bare[order]]
         shuffled = float(eigen(agreement_of(features[dealt]))[0].abs().max())
-        noise = float(variances[0] / damped[0]) * math.sqrt(2 * step.squared_norm()) / shard.n_nodes
+        noise = float(variances[0] / damped[0]) * math.sqrt(2 * squared_norm) / shard.n_nodes
         chance = shuffled + 2 * noise + 1e-20
         strengths = (agreements[:width] / chance).clamp_min(0)
         breadth = min(features.shape[1] / recipe.enough_columns, 1)

@@ -8,13 +8,15 @@ import torch
 from torch import Tensor
 
 from nodesure.arrays import Floats
-from nodesure.clusters.ground import Ground, survey
+from nodesure.clusters.edges import ACROSS, FLOW
+from nodesure.clusters.ground import Ground, View, survey
 from nodesure.clusters.hierarchy import Hierarchy
 from nodesure.clusters.partition import Nodes
 from nodesure.embedding.agreement import Agreement
 from nodesure.embedding.embedder import Embedder, side_by_side
 from nodesure.embedding.encoder import Signals
 from nodesure.embedding.known_rows import KnownRows
+from nodesure.embedding.pattern import Pattern, across, flow
 from nodesure.embedding.reduction import Reduction
 from nodesure.embedding.signal import Signal, Smoothed, latent_of
 from nodesure.embedding.spectrum import Spectrum
@@ -22,7 +24,7 @@ from nodesure.maths.rows import as_array, as_tensor, unit_rows
 from nodesure.methods.findings import findings_of, fit_embedder
 from nodesure.methods.job import DRAWS, FEATURES, Findings, Job
 
-SIGNAL, STRUCTURE = "Signal", "Structure"
+SIGNAL, PATTERN, STRUCTURE = "Signal", "Pattern", "Structure"
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +34,7 @@ class Default:
     hierarchy: Hierarchy
     embedder: Embedder
     evidence: dict[str, Any]
+    pattern: Pattern | None = None
 
     @classmethod
     def fit_transform(cls, job: Job) -> tuple[Self, Findings]:
@@ -50,29 +53,37 @@ class Default:
             "feature_say": say,
         }
 
-        ground = _surveyed(job, parts, say, _tested(job, agreement, features))
-        if share <= 1 - recipe.least_share:
-            ground, structure, evidence["eigenvalues"] = _with_structure(job, ground, 1 - share)
+        pattern = _fit_pattern(job)
+        evidence |= {
+            "pattern": pattern and pattern.kind,
+            "pattern_say": pattern.say if pattern else 0,
+        }
+        ground = _surveyed(job, parts, say, _tested(job, agreement, features), pattern)
+        if (rest := (1 - share) * (1 - evidence["pattern_say"])) >= recipe.least_share:
+            ground, structure, evidence["eigenvalues"] = _with_structure(job, ground, rest)
             signals.append(structure)
             parts += _smoothed([structure], job, None)
+        parts += _patterned(pattern, job)
+        if job.edges.relation_weights:
+            evidence["relation_weights"] = job.edges.relation_weights
 
-        nodes = job.nodes(latent_of(parts), features)
+        nodes = job.nodes(latent_of(parts), features, evidence["pattern"])
         hierarchy = job.hierarchy(nodes, ground)
         del ground
         inputs = side_by_side(job.shard, parts)
         embedder = fit_embedder(job, hierarchy, inputs, features, n_agreeing)
-        fitted = cls(reduction, tuple(signals), hierarchy, embedder, evidence)
+        fitted = cls(reduction, tuple(signals), hierarchy, embedder, evidence, pattern)
         return fitted, fitted._findings(job, nodes, inputs, features)
 
     def transform(self, job: Job) -> Findings:
         features = _reduced(self.reduction, job)
-        parts = _smoothed(self.signals, job, features)
-        nodes = job.nodes(latent_of(parts), features)
+        parts = _smoothed(self.signals, job, features) + _patterned(self.pattern, job)
+        nodes = job.nodes(latent_of(parts), features, self.hierarchy.main.block_model.pattern)
         return self._findings(job, nodes, side_by_side(job.shard, parts), features)
 
     @property
     def rests_on_ids(self) -> bool:
-        return isinstance(self.signals[0].source, KnownRows)
+        return not self.signals or isinstance(self.signals[0].source, KnownRows)
 
     def _findings(
         self, job: Job, nodes: Nodes, inputs: Signals, features: Tensor | None
@@ -129,12 +140,49 @@ def _tested(job: Job, agreement: Agreement | None, features: Tensor | None) -> F
     return as_array(job.shard.collected(rows))
 
 
-def _surveyed(job: Job, parts: list[Smoothed], share: float, tested: Floats) -> Ground | None:
+def _fit_pattern(job: Job) -> Pattern | None:
+    """Nodes of several types link across by design, which is no news."""
+
+    def fit() -> Pattern | None:
+        edges, types, random = job.edges, job.graph.types, job.run.random(PATTERN)
+        if types is not None and (types != types[0]).any():
+            return None
+        found = {ACROSS: across(edges.positive, random)}
+        if edges.arcs is not None:
+            found = {FLOW: flow(edges.positive, edges.forward, random)} | found
+        says = {kind: each.say for kind, each in found.items() if each}
+        kind = max(says, key=says.__getitem__, default=ACROSS)
+        directions = found[kind]
+        if not directions or directions.say < job.settings.recipe.least_share:
+            return None
+        return Pattern.fit(kind, directions, job.links(kind))
+
+    with job.run.timed(PATTERN):
+        return job.shard.by_first(fit)
+
+
+def _patterned(pattern: Pattern | None, job: Job) -> list[Smoothed]:
+    """Neighbours differ in a pattern, so it is not smoothed."""
+    if pattern is None:
+        return []
+    shard = job.shard
+    rows = pattern.transform(job.known, shard.span, shard.dealt(job.links(pattern.kind)))
+    own = unit_rows(as_tensor(rows, shard.degrees))
+    return [Smoothed(own, own.clone(), own.new_full(own.shape[1:], pattern.say**0.5))]
+
+
+def _surveyed(
+    job: Job, parts: list[Smoothed], say: float, tested: Floats, pattern: Pattern | None
+) -> Ground | None:
     with job.run.timed(DRAWS):
         latent = as_array(job.shard.collected(latent_of(parts))) if parts else tested
         if not job.graph.n_nodes:
             return None
-        return survey(job.edges, latent, share, tested, job.settings, job.run.random(DRAWS))
+        random, linking = job.run.random(DRAWS), None
+        if pattern:
+            directions = unit_rows(torch.from_numpy(pattern.rows)).numpy()
+            linking = View(directions, pattern.say, pattern.blurred(random))
+        return survey(job.edges, View(latent, say, tested), job.settings, random, linking)
 
 
 def _with_structure(
@@ -155,6 +203,8 @@ def _with_structure(
 
             codes = ground.draws.codes(recipe.structure_width, random)[ground.draws.atoms]
             rows = np.c_[spectrum.vectors, codes * (islands >= 0)[:, None]]
+            if (against := job.edges.against) is not None:  # those with enemies only oppose them
+                rows -= (against @ rows) * (islands < 0)[:, None]
             signal = Signal.of_structure(rows, share, recipe)
             draws = ground.draws.with_mixtures(view, share, recipe, random)
             leading = view(job.settings.clusters or 1) * share**0.5

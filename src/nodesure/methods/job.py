@@ -1,5 +1,6 @@
 """What every method is given and gives back."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple, Protocol
 
 import scipy.sparse as sp
@@ -7,6 +8,7 @@ from torch import Tensor
 
 from nodesure.arrays import Integers, Texts
 from nodesure.clusters.discriminant import folds_of
+from nodesure.clusters.edges import Edges
 from nodesure.clusters.ground import Ground
 from nodesure.clusters.hierarchy import Hierarchy
 from nodesure.clusters.partition import Nodes, Settled
@@ -24,7 +26,7 @@ class Job(NamedTuple):
     """`graph`, `edges` and `columns` have all nodes on the first rank, and none on the others."""
 
     graph: Graph
-    edges: sp.csr_array  # with the weights that the clusters rest on
+    edges: Edges
     columns: EncodedColumns | None
     shard: Shard
     ids: Texts  # of the shard's nodes
@@ -32,14 +34,22 @@ class Job(NamedTuple):
     settings: Settings
     run: Run
     given: Integers | None = None  # for every node, its cluster from elsewhere, or -1
+    is_signed: bool = False  # the fitted graph is
 
-    def nodes(self, latent: Tensor, features: Tensor | None = None) -> Nodes:
+    def nodes(
+        self, latent: Tensor, features: Tensor | None = None, pattern: str | None = None
+    ) -> Nodes:
         own = None if features is None else (features, folds_of(self.ids, self.run.device))
-        return Nodes(self.shard, self.edges, latent, own, self.settings.recipe)
+        recipe, links = self.settings.recipe, self.links(pattern)
+        return Nodes(self.shard, self.edges.positive, latent, own, recipe, links, pattern)
+
+    def links(self, pattern: str | None) -> sp.csr_array | None:
+        return self.edges.links(pattern, self.is_signed)
 
     def hierarchy(self, nodes: Nodes, ground: Ground | None) -> Hierarchy:
         arguments = nodes, ground, self.given, self.settings, self.run.random(TREE)
-        return self.run.fitted(TREE, Hierarchy, lambda _: Hierarchy.fit(*arguments))
+        fitted = self.run.fitted(TREE, Hierarchy, lambda _: Hierarchy.fit(*arguments))
+        return replace(fitted, relation_weights=self.edges.relation_weights)
 
     def placed(
         self, hierarchy: Hierarchy, nodes: Nodes, own: tuple[Tensor, Tensor] | None = None

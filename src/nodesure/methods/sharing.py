@@ -11,7 +11,7 @@ import scipy.sparse as sp
 import torch
 
 from nodesure.arrays import Integers
-from nodesure.clusters.ties import clustered_edges
+from nodesure.clusters.edges import Edges
 from nodesure.config import Settings
 from nodesure.graph import Graph
 from nodesure.methods import choice
@@ -68,11 +68,15 @@ def _work(
     task: Task, graph: Graph, columns: EncodedColumns | None, run: Run
 ) -> tuple[Method | None, Findings]:
     with run.timed(FEATURES):
-        edges = clustered_edges(graph, task.settings.recipe)
-        shard = Shard(edges, run.device, run.ranks)
+        fitted = task.method and task.method.hierarchy
+        edges = Edges.of(graph, task.settings.recipe, fitted.relation_weights if fitted else None)
+        is_signed = fitted.is_signed if fitted else run.ranks.from_first(edges.against is not None)
+        shard = Shard(edges.positive, run.device, run.ranks)
         known = np.arange(shard.n_nodes, dtype=np.int64) if task.known is None else task.known
         ids = shard.dealt(graph.ids)
-        job = Job(graph, edges, columns, shard, ids, known, task.settings, run, task.given)
+        job = Job(
+            graph, edges, columns, shard, ids, known, task.settings, run, task.given, is_signed
+        )
     if task.method:
         method, findings = None, task.method.transform(job)
     else:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from nodesure.arrays import Integers, Mask, Texts
-from nodesure.clusters.ties import clustered_edges
+from nodesure.clusters.edges import Edges
 from nodesure.config import Settings
 from nodesure.errors import InputError, TrainingError
 from nodesure.graph import Graph
@@ -140,7 +140,7 @@ def apply(model: Model, graph: Graph, run: Run, same_nodes: bool | None = None) 
     record = _record(model, graph, columns, described, findings, run)
     record.summary.update(command="apply", new_nodes=int(is_new.sum()))
     assert record.placement is not None
-    edges = clustered_edges(graph, model.settings.recipe)
+    edges = Edges.of(graph, model.settings.recipe, model.method.hierarchy.relation_weights).positive
     record.summary["warnings"] += drift_warnings(edges, model.method.hierarchy, record.placement)
     if same_nodes is None:
         record.summary["warnings"] += _identity_warnings(found)

@@ -1,5 +1,6 @@
 """A rank's rows of a graph, and the few ways in which they meet other nodes' rows."""
 
+import copy
 from collections.abc import Callable
 from functools import cached_property
 from typing import TypeVar, cast
@@ -177,6 +178,10 @@ class Propagator:
             torch.addmm(into, block, part, beta=1 if index else keep, alpha=scale, out=into)
         return into
 
-    def squared_norm(self) -> float:
-        parts = torch.stack([block.values().square().sum() for block in self._blocks])
-        return float(self._ranks.total(parts.sum()))
+    def squared(self) -> "Propagator":
+        """Entry by entry."""
+        squared = copy.copy(self)
+        squared._blocks = [block.clone() for block in self._blocks]
+        for block in squared._blocks:
+            block.values().square_()
+        return squared

@@ -16,7 +16,7 @@ def drift_warnings(edges: sp.csr_array, hierarchy: Hierarchy, placement: Placeme
     """A model that meets another graph under the same ids would otherwise answer in silence."""
     clusters, model = looked_up(hierarchy.clusters, placement.pieces), hierarchy.main.block_model
     own = clusters[rows_of_entries(edges)]
-    if hierarchy.n_clusters == 1 or not (own >= 0).any():
+    if hierarchy.n_clusters == 1 or model.pattern or not (own >= 0).any():
         return []
     found = np.average((own == clusters[edges.indices])[own >= 0], weights=edges.data[own >= 0])
     by_chance, fitted = (min((model.edge_shares**2 * x).sum(), 1) for x in (1, model.within))
