@@ -18,12 +18,14 @@ from nodesure.preprocessing.neighbours import centres_of, squared_distances
 MOST_MATCHED, REFERENCE_SIZE = 1000, 1500  # points of a batch, and of the reference
 MUTUAL_NEIGHBOURS = 10
 REGION_SIZE = 25
-WHOLE_STEPS, REGION_STEPS, MEDIAN_STEPS = 5, 2, 5
+WHOLE_STEPS, REGION_STEPS, MEDIAN_STEPS = 5, 3, 5
 # As shares of the squared distance from a point to the centre of its region: how far regions
 # blend, and the squared gap that noise alone gives.
 BLENDING, NOISE = 0.3, 0.1
-# A region that would have to move further than this share of the whole's move is a kind of its own.
-MOST_OWN_MOVE = 0.6
+# A region that strays from the batch's move by more than this share of it is a kind of its own.
+MOST_OWN_MOVE = 0.75
+MOST_STRENGTH = 4  # of the batch in one region, over that in the whole
+PRIOR_PAIRS = 20  # a region with this many moves half as far as they say
 CLEARLY_CLOSER = 2
 CHUNK_ROWS = 2**16
 
@@ -117,8 +119,11 @@ class _Matching:
         own = np.zeros((self.shares.shape[1], len(whole)), np.float32)
         for _ in range(REGION_STEPS):
             gaps, n_pairs = self._gaps(whole + self.shares @ own)
-            excess = _squares(gaps - whole) / (MOST_OWN_MOVE**2 * _squares(whole) + 1e-20)
-            trust = n_pairs / (n_pairs + 2 * MUTUAL_NEIGHBOURS) / (1 + excess**4)
+            # A region may feel the batch more than the others do, but only in the same way.
+            strengths = (gaps @ whole / (_squares(whole) + 1e-20)).clip(1, MOST_STRENGTH)
+            expected = strengths[:, None] * whole
+            excess = _squares(gaps - expected) / (MOST_OWN_MOVE**2 * _squares(expected) + 1e-20)
+            trust = n_pairs / (n_pairs + PRIOR_PAIRS) / (1 + excess**4)
             own = ((gaps - whole) * trust[:, None]).astype(np.float32)
         return whole + own
 

@@ -66,7 +66,7 @@ class Components:
         if is_shared.mean() < 0.5:
             raise InputError(
                 f"These cells have only {is_shared.sum():,} of the {len(places):,} genes behind "
-                "the model's components. Give them the var_names of the cells that it was fitted on."
+                "the model's components. Give them the var_names that it was fitted on."
             )
         values = genes.values[genes.rows_of(graph.ids)][:, places[is_shared]]
         loadings = self.loadings[is_shared]

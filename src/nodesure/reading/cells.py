@@ -62,6 +62,7 @@ class Cells:
 
     def options(self, options: ReadOptions) -> ReadOptions:
         """Without a graph, cells are linked by their features."""
+        options = replace(options, node_type=options.node_type or "none")  # "type" is a cell type
         if options.knn or self.data.obsp:
             return options
         if self.data.X is None:
