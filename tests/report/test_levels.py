@@ -1,5 +1,6 @@
 """The levels, and nodes that cannot be placed, wherever a result is shown."""
 
+import json
 from dataclasses import replace
 from pathlib import Path
 
@@ -18,7 +19,7 @@ from nodesure.report.links import cluster_links, cluster_places
 from nodesure.report.overview import levels_headline
 from nodesure.report.page import render_page
 from nodesure.report.palette import ABSENT
-from nodesure.report.tree import MOST_ROWS, alike_clusters, hiding_clusters, tree_levels
+from nodesure.report.tree import MOST_ROWS, alike_clusters, branches, hiding_clusters, tree_levels
 from tests.graphs import AWKWARD, graph_of
 from tests.results import MARKUP, audited_result, nested_graph, nested_result, synthetic_record
 
@@ -53,7 +54,7 @@ def test_a_path_leads_through_an_audits_names():
 
 @pytest.mark.parametrize("made", [nested_result, audited_result])
 def test_each_cluster_is_drawn_within_its_parent(made):
-    levels, shown = tree_levels(made()), made().summary["level"]
+    levels, shown = tree_levels(made(), branches(made())), made().summary["level"]
     for number, level in enumerate(levels[1:], start=2):
         for row in level.band:
             (parent,) = (up for up in levels[number - 2].band if up["cluster"] == row["parent"])
@@ -65,7 +66,8 @@ def test_each_cluster_is_drawn_within_its_parent(made):
 
 
 def test_thousands_of_clusters_give_a_short_view():
-    finest = tree_levels(record := synthetic_record(20_000, 3_000))[-1]
+    record = synthetic_record(20_000, 3_000)
+    finest = tree_levels(record, branches(record))[-1]
     assert {row["size"] for row in finest.rows} == set(record.clusters["size"].nlargest(MOST_ROWS))
     assert (finest.n_clusters, len(finest.rows)) == (3_000, MOST_ROWS)
     assert len(finest.band) <= 250
@@ -127,7 +129,8 @@ def test_labels_and_export_with_unplaced_nodes(clusters, tmp_path):
 def test_a_graph_in_which_no_node_can_be_placed():
     lone = replace(graph_of(3, [], []), ids=np.array(["120", "121", "new"], object))
     result = nested_result().apply(lone, same_nodes=True)
-    assert b"NaN" not in render_page(result).split(b'<script id="data"')[1].split(b"</script>")[0]
+    data = render_page(result).split(b'"application/json">')[1].split(b"</script>")[0]
+    assert json.loads(data, parse_constant=pytest.fail)["total"] == 3
     assert len(result.plot().collections[0].get_offsets()) == 3
     assert sum(bar.get_width() for bar in result.plot_clusters().patches) == 3
 

@@ -1,5 +1,7 @@
 """The clusters as the page shows them: a card each, and the edges between them."""
 
+from collections import defaultdict
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -12,19 +14,37 @@ from nodesure.report.links import largest_clusters
 MOST_CARDS = 200
 MOST_IN_GRID = 12
 MOST_PAIRS = 10
+MOST_LABELS = 3
+LISTS = (
+    *("typical_nodes", "typical_names", "distinguishing_features"),
+    *("given_labels", "types", "batches"),
+)
 
 
 def cluster_cards(record: Record, links: sp.csr_array) -> list[dict[str, Any]]:
-    ends, inside = links.sum(axis=1), links.diagonal()
+    ends, inside, predicted = links.sum(axis=1), links.diagonal(), _predicted_labels(record)
     places = largest_clusters(record, MOST_CARDS)
     cards = record.clusters.iloc[places].to_dict(orient="records")
     for place, card in zip(places, cards, strict=True):
-        for name in ("typical_nodes", "distinguishing_features", "given_labels"):
+        for name in LISTS:
             card[name] = card[name].split(LIST_SEPARATOR) if card.get(name) else []
+        card["typical_nodes"] = dict(zip_longest(card["typical_nodes"], card["typical_names"]))
         card["place"] = place
+        card["predicted"] = predicted.get(card["cluster"], [])
         card["inside"] = inside[place] / max(ends[place], 1)
         card["is_unstable"] = card["size"] > 0 and card["stability"] < UNSTABLE
     return list(cards)
+
+
+def _predicted_labels(record: Record) -> dict[object, list[tuple[str, float]]]:
+    """By cluster, the commonest labels and their shares among its nodes that have one."""
+    found = defaultdict(list)
+    if "label" in record.nodes:
+        placed = record.nodes.loc[~record.unplaced, ["cluster", "label"]]
+        shares = placed.groupby("cluster")["label"].value_counts(normalize=True)
+        for (cluster, label), share in shares.groupby(level=0).head(MOST_LABELS).items():
+            found[cluster].append((label, share))
+    return found
 
 
 def link_grid(record: Record, links: sp.csr_array) -> list[tuple[int, list[float]]]:

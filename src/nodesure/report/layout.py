@@ -11,6 +11,7 @@ import scipy.sparse as sp
 
 from nodesure.arrays import Floats, Integers
 from nodesure.record import Record
+from nodesure.report.tree import branches, branches_of
 
 Points = npt.NDArray[np.complex128]
 
@@ -41,9 +42,10 @@ def lay_out(record: Record, rows: Integers, places: Integers, links: sp.csr_arra
     radii = np.sqrt(sizes / sizes.mean() + 0.05)
     centres = _centres(radii * SHORE, links)
     inland = np.zeros(len(rows), complex)
+    leaves = branches(record)["start"].to_numpy()[branches_of(record, rows)[-1]]
     for members in np.split(np.argsort(own, kind="stable"), np.bincount(own).cumsum()[:-1]):
         if len(members) > 1:
-            inland[members] = _disc(record.embeddings[rows[members]])
+            inland[members] = _disc(record.embeddings[rows[members]], leaves[members])
 
     # A node stops at its island's shore, so that it never seems to belong to a third cluster.
     chances = record.memberships[rows].tocoo()
@@ -95,8 +97,11 @@ def _arranged(radii: npt.NDArray[np.float64], links: npt.NDArray[np.float64]) ->
     return np.asarray(centres * np.exp(-0.5j * np.angle((areas * centres**2).sum())))
 
 
-def _disc(embeddings: Floats) -> Points:
-    """The first two principal components, spread by rank over a disc of radius 1."""
+def _disc(embeddings: Floats, leaves: npt.NDArray[np.float64]) -> Points:
+    """The first two principal components, spread by rank over a disc of radius 1.
+
+    `leaves` are in the tree's order, so that each part at each finer level is one wedge.
+    """
     centred, generator = embeddings - embeddings.mean(axis=0), np.random.default_rng(0)
     scores = generator.standard_normal((len(centred), 2), dtype=np.float32)
     for _ in range(3):
@@ -104,7 +109,7 @@ def _disc(embeddings: Floats) -> Points:
     # The noise parts twins, which would otherwise line up by their row numbers.
     points = (scores + generator.normal(0, 0.2 / np.sqrt(len(scores)), scores.shape)) @ [1, 1j]
     outwards, around = (
-        (each.argsort().argsort() + 0.5) / len(points)
-        for each in (np.abs(points), np.angle(points))
+        (order.argsort() + 0.5) / len(points)
+        for order in (np.abs(points).argsort(), np.lexsort((np.angle(points), leaves)))
     )
     return np.asarray(np.sqrt(outwards) * np.exp(2j * np.pi * around))

@@ -7,8 +7,8 @@ from nodesure.labels.validation import balanced_accuracy
 from nodesure.record import SURE, Record
 from nodesure.wording import counted
 
-FEW_SURE = 0.5
-DOMINANT = 0.9  # of the nodes, in one cluster
+CHANGES = ("new", "moved", "gone")
+MOST_TYPES = 6
 VERBS = {
     "fit": "Found",
     "audit": "Checked your",
@@ -21,7 +21,6 @@ class Overview(NamedTuple):
     source: str
     headline: str
     sentences: list[str]
-    warnings: list[str]
 
 
 def percent(share: float) -> str:
@@ -56,11 +55,14 @@ def overview(record: Record) -> Overview:
     # A page gets passed on, so it names the file and not the folders above it.
     source = PurePath(summary["reading"]["source"]).name or "the graph"
     edges = counted(summary["edges"], "weighted edge" if summary["weighted"] else "edge")
+    if (against := record.graph.against) is not None:
+        edges += f" ({against.nnz // 2:,} negative)"
     used = counted(summary["features"], "feature column") if summary["features"] else None
     span = f" of {sizes.min():,} to {sizes.max():,} nodes" if sizes.min() < sizes.max() else ""
     sentences = [
         f"Read {counted(summary['nodes'], 'node')} and {edges} from {source}"
         + (f", and used {used}." if used else "."),
+        *_kinds(record),
         f"{VERBS[summary['command']]} {counted(len(sizes), 'cluster')}{span}.",
     ]
     if len(summary["levels"]) > 1:
@@ -70,15 +72,21 @@ def overview(record: Record) -> Overview:
     if "match" in summary:
         kept = percent(summary["match"]["kept"])
         sentences.append(f"Of the nodes shared with the earlier run, {kept} kept their cluster.")
+        if "growth" in summary["match"]:  # format 1 has no account of the nodes
+            counts = (f"{summary['match'][f'{kind}_nodes']:,} {kind}" for kind in CHANGES)
+            sentences.append(f"Nodes since then: {', '.join(counts)}.")
     if "accuracy" in labels:
         sentences.append(label_headline(labels))
 
-    warnings = [*summary["warnings"], *labels.get("warnings", ())]
-    if summary["structure_found"] and sure < FEW_SURE:
-        warnings.append("Most nodes are not sure: read the clusters as tendencies, not as facts.")
-    if len(sizes) > 1 and sizes.max() > DOMINANT * summary["nodes"]:
-        warnings.append(
-            f"One cluster holds {percent(sizes.max() / summary['nodes'])} of the nodes."
-        )
     headline = f"{counted(len(sizes), 'cluster')}, and {percent(sure)} of the nodes are sure"
-    return Overview(source, headline, sentences, warnings)
+    return Overview(source, headline, sentences)
+
+
+def _kinds(record: Record) -> list[str]:
+    sentences = [] if record.graph.arcs is None else ["The edges have a direction."]
+    if "type" in record.nodes:
+        tally = record.nodes["type"].value_counts()
+        parts = [f"{name} ({count:,})" for name, count in tally.head(MOST_TYPES).items()]
+        more = f" and {len(tally) - MOST_TYPES:,} more" if len(tally) > MOST_TYPES else ""
+        sentences.append(f"Types of node: {', '.join(parts)}{more}.")
+    return sentences

@@ -1,66 +1,95 @@
-"""The shown nodes as compact data for the page's scripts."""
+"""The shown nodes and the tree, as data for the page's scripts."""
 
-import base64
+import hashlib
 from typing import Any
 
 import numpy as np
-import numpy.typing as npt
 import pandas as pd
 import scipy.sparse as sp
 
-from nodesure.arrays import Floats, Integers, largest_entries
-from nodesure.record import Record
+from nodesure.arrays import Groups, Integers, largest_entries
+from nodesure.record import LIST_SEPARATOR, Record
+from nodesure.report.attention import has_moved
+from nodesure.report.edges import relation_counts
 from nodesure.report.layout import lay_out
 from nodesure.report.links import edges_to_clusters
+from nodesure.report.outsiders import outsiders_of, thinned
+from nodesure.report.packing import coded, directions, packed, ragged
 from nodesure.report.palette import ABSENT, CONFIDENCE_RAMP, STATUS_COLOURS, distinct_colours
+from nodesure.report.tree import branches_of, first_shown
 
-NEIGHBOURS = 8
-NEIGHBOUR_CLUSTERS = 4
-EMBEDDING_BYTES = 4_000_000
-AXES_SAMPLE = 4_000
-NUMBERS = ("confidence", "cmds", "novelty", "label_confidence")
-TEXTS = ("status", "reason", "label", "label_set", "given_label")
+CLUSTERS_HEARD = 20  # for each shown node, on average
+NUMBERS = ("confidence", "novelty", "label_confidence", "sure_level", "new")
+TEXTS = ("status", "reason", "label", "label_set", "batch", "earlier_cluster")
+TEXTS_OF_ALL_NAMED = ("type", "given_label")
+LISTS = ("distinguishing_features", "typical_nodes", "types", "batches")
 
 
 def node_payload(
-    record: Record, rows: Integers, places: Integers, links: sp.csr_array
+    record: Record,
+    rows: Integers,
+    most: int,
+    places: Integers,
+    links: sp.csr_array,
+    better: Groups,
 ) -> dict[str, Any]:
-    """`ids` and `cluster` go on after the shown nodes, for their neighbours outside the sample."""
-    nodes, edges = record.nodes.iloc[rows], record.graph.adjacency[rows]
-    layout, count = lay_out(record, rows, places, links), len(record.clusters)
-    neighbours = largest_entries(edges, NEIGHBOURS)
-    named = np.concatenate([rows, np.setdiff1d(neighbours.indices, rows)])
-    position = np.empty(len(places), np.intp)
+    """Clusters are rows of `tree`. Ids, names and `cluster` go on after the shown nodes."""
+    named, neighbours, degrees, missing = outsiders_of(record, rows, most)
+    nodes, edges, first = record.nodes, record.graph.adjacency[rows], first_shown(record)
+    shown, position = nodes.iloc[rows], np.empty(len(nodes), np.intp)
     position[named] = np.arange(len(named))
+    points, count = lay_out(record, rows, places, links).nodes, len(record.clusters)
     chances = largest_entries(record.memberships[rows], count)
-    heard = largest_entries(edges_to_clusters(edges, places, count), NEIGHBOUR_CLUSTERS)
-    classes = record.summary.get("labels", {}).get("classes", [])
+    heard = thinned(edges_to_clusters(edges, places, count), most * CLUSTERS_HEARD)
+    relations = relation_counts(record.graph, rows)
+    confidences = record.levels.iloc[rows].filter(like="confidence_")
     return {
-        "total": len(record.nodes),
         "ids": record.graph.ids[named].tolist(),
-        "cluster": places[named].tolist(),
-        "x": _rounded(layout.nodes.real),
-        "y": _rounded(layout.nodes.imag),
-        "degree": np.diff(edges.indptr).tolist(),
-        "new": nodes["new"].astype(int).tolist() if "new" in nodes else None,
+        "names": nodes["name"].iloc[named].fillna("").tolist() if "name" in nodes else [],
+        "cluster": packed(np.where(places[named] < 0, -1, first + places[named])),
+        "better": packed(np.where(better[rows] < 0, -1, first + better[rows])),
+        "moved": packed(has_moved(record)[rows]),
+        "x": packed(points.real),
+        "y": packed(points.imag),
+        "degree": packed(np.diff(edges.indptr)),
+        "paths": [packed(each) for each in branches_of(record, rows)],
+        "confidences": [packed(column.astype(float)) for _, column in confidences.items()],
+        "numbers": {name: packed(shown[name]) for name in NUMBERS if name in nodes},
+        "texts": {name: coded(shown[name]) for name in TEXTS if name in nodes}
+        | {name: coded(nodes[name].iloc[named]) for name in TEXTS_OF_ALL_NAMED if name in nodes},
+        "chances": ragged(chances, first + chances.indices),
+        "heard": ragged(heard, first + heard.indices),
+        "relations": ragged(relations, relations.indices)
+        | {"names": list(record.graph.relations or ())},
+        "neighbours": [
+            {"title": title, "counts": packed(degrees[title])}
+            | ragged(listed, position[listed.indices], with_values=False)
+            for title, listed in neighbours.items()
+        ],
+        "links": None if missing is None else _links(missing, position, len(rows)),
+        "embeddings": directions(record.embeddings[rows] * (places[rows, None] >= 0)),
+    }
+
+
+def run_payload(record: Record, tree: pd.DataFrame) -> dict[str, Any]:
+    """`tree` is that of `branches`."""
+    labels = record.summary.get("labels", {})
+    kinds = [labels.get("classes", [])]
+    kinds += [record.nodes[name].unique() for name in ("type", "batch") if name in record.nodes]
+    columns = tree[["level", "up", "size", "stability", "sure", "colour"]].to_dict(orient="list")
+    lists = {name: tree[name].fillna("").tolist() for name in LISTS if name in tree}
+    return {
+        "key": _key(record),
+        "total": len(record.nodes),
         "level": record.summary["level"],
-        "levels": _levels(record, rows),
-        "sureLevel": nodes["sure_level"].tolist() if "sure_level" in nodes else None,
-        "numbers": {name: _rounded(nodes[name]) for name in NUMBERS if name in nodes},
-        "texts": {name: _coded(nodes[name]) for name in TEXTS if name in nodes},
-        "chances": _ragged(chances, chances.indices, _rounded(chances.data)),
-        "heard": _ragged(heard, heard.indices, heard.data.tolist()),
-        "neighbours": _ragged(neighbours, position[neighbours.indices], []),
-        "embeddings": _bytes(record.embeddings[rows] * (places[rows, None] >= 0)),
-        "clusters": {
-            "names": record.clusters["cluster"].astype(str).tolist(),
-            "x": _rounded(layout.centres.real),
-            "y": _rounded(layout.centres.imag),
-            "radius": _rounded(layout.radii),
-        },
-        "classes": classes,
+        "isMatched": "match" in record.summary,
+        "tree": {"name": tree["cluster"].astype(str).tolist(), **columns, "lists": lists},
+        "separator": LIST_SEPARATOR,
+        "classes": kinds[0],
+        "labelled": int(record.nodes["given_label"].count()) if labels else 0,
+        "suspects": labels.get("suspect", []),
         "colours": {
-            "distinct": distinct_colours(max(count, len(classes))),
+            "distinct": distinct_colours(max(map(len, kinds))),
             "status": STATUS_COLOURS,
             "ramp": CONFIDENCE_RAMP,
             "absent": ABSENT,
@@ -68,33 +97,18 @@ def node_payload(
     }
 
 
-def _levels(record: Record, rows: Integers) -> list[dict[str, Any]]:
-    table = record.levels.iloc[rows]
-    return [
-        _coded(table[f"cluster_{number}"]) | {"confidence": _rounded(table[f"confidence_{number}"])}
-        for number in range(1, len(record.summary["levels"]) + 1)
-    ]
+def _links(missing: pd.DataFrame, position: Groups, count: int) -> dict[str, Any]:
+    return {
+        "starts": packed(np.searchsorted(missing["source"], np.arange(count + 1))),
+        "keys": packed(position[missing["target"]]),
+        "values": packed(missing["probability"]),
+        "reasons": coded(missing["reason"]),
+    }
 
 
-def _rounded(values: npt.ArrayLike) -> list[float]:
-    rounded: list[float] = np.asarray(values, dtype=float).round(3).tolist()
-    return rounded
-
-
-def _coded(column: pd.Series) -> dict[str, Any]:
-    codes, names = pd.factorize(column)
-    return {"codes": codes.tolist(), "names": names.astype(str).tolist()}
-
-
-def _ragged(matrix: sp.csr_array, keys: npt.NDArray[Any], values: list[Any]) -> dict[str, Any]:
-    return {"starts": matrix.indptr.tolist(), "keys": keys.tolist(), "values": values}
-
-
-def _bytes(embeddings: Floats) -> str:
-    """Directions as signed bytes: the browser finds similar nodes only for the one chosen."""
-    width = EMBEDDING_BYTES // len(embeddings)
-    if embeddings.shape[1] > width:
-        sample = embeddings[:: max(1, len(embeddings) // AXES_SAMPLE)]
-        embeddings = embeddings @ np.linalg.eigh(sample.T @ sample)[1][:, -width:]
-    scales = 127 / np.abs(embeddings).max(axis=1, keepdims=True).clip(min=1e-12)
-    return base64.b64encode((embeddings * scales).round().astype(np.int8).tobytes()).decode()
+def _key(record: Record) -> str:
+    """For the names and decisions that a browser keeps: they hold for these nodes and clusters."""
+    clusters = record.levels.filter(like="cluster_").assign(shown=record.summary["level"])
+    digest = hashlib.sha256("\n".join(record.graph.ids).encode())
+    digest.update(pd.util.hash_pandas_object(clusters, index=False).to_numpy().tobytes())
+    return digest.hexdigest()[:16]

@@ -13,6 +13,7 @@ from nodesure.embedding.spectrum import Spectrum
 from nodesure.errors import InputError
 from nodesure.graph import Graph
 from nodesure.record import UNKNOWN, Record
+from nodesure.report.attention import better_places
 from nodesure.report.curves import curves
 from nodesure.report.layout import lay_out
 from nodesure.report.links import cluster_links, cluster_places, largest_clusters
@@ -30,7 +31,7 @@ def plot_map(record: Record, color: str, axes: Axes | None) -> Axes:
     choices = [name for name in record.nodes if name != "id"]
     if color not in choices:
         raise InputError(f"There is no column {quoted(color)}. Use {listed(choices, 15)}.")
-    rows, places = shown_rows(record, MOST_NODES, []), cluster_places(record)
+    rows, places = shown_rows(record, MOST_NODES, [], better_places(record)), cluster_places(record)
     points = lay_out(record, rows, places, cluster_links(record, places)).nodes
     column, axes = record.nodes[color], axes or _new_axes()
     if color == "cluster":

@@ -2,21 +2,26 @@
 
 import numpy as np
 
-from nodesure.arrays import Integers
+from nodesure.arrays import Groups, Integers
 from nodesure.record import REVIEW, Record
+from nodesure.report.attention import has_moved
 
 MOST_NODES = 20_000
 SHARE_PER_KIND = 0.05
 
 
-def shown_rows(record: Record, most: int, named: list[str]) -> Integers:
-    """The `named` nodes, the first of each list that a reader acts on, and others at random."""
+def shown_rows(record: Record, most: int, named: list[str], better: Groups) -> Integers:
+    """The `named` nodes, the first of each list that a reader acts on, and others at random.
+
+    `better` are the nodes' `better_places`.
+    """
     nodes = record.nodes
     if len(nodes) <= most:
         return np.arange(len(nodes))
     shuffled = np.random.default_rng(0).permutation(len(nodes))
     doubted = np.flatnonzero(nodes["status"] == REVIEW)
     kinds = [doubted[nodes["confidence"].to_numpy()[doubted].argsort(kind="stable")]]
+    kinds += [shuffled[is_listed[shuffled]] for is_listed in (better >= 0, has_moved(record))]
     if "new" in nodes:
         kinds.append(shuffled[nodes["new"].to_numpy()[shuffled]])
     if "given_label" in nodes:

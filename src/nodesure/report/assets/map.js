@@ -1,19 +1,34 @@
-// The map: drawing, zooming, and finding the node under the pointer.
-const canvas = find("canvas"), pen = canvas.getContext("2d"), tip = find("#tip");
-const view = { x: 0, y: 0, scale: 1, whole: 1, chosen: null, cluster: null };
+// The map: what is drawn, and which part of it is in view.
+const canvas = find("canvas"), pen = canvas.getContext("2d"), INK = "#1c2433";
+const view = { x: 0, y: 0, scale: 1, whole: 1 };
 const screenX = (x) => (x - view.x) * view.scale + size.width / 2;
 const screenY = (y) => (view.y - y) * view.scale + size.height / 2;
-let size, layers, pendingFrame, drag;
+let size, colouring, layers, captions, pendingFrame;
+
+function groupedBy(keyOf, groups = new Map()) {
+  for (const row of rows) {
+    const key = keyOf(row);
+    if (!groups.has(key)) groups.set(key, []);
+    groups.get(key).push(row);
+  }
+  return groups;
+}
+
+// A cluster's name goes on its most central node, since its mean may lie between islands.
+function captionOf([at, members]) {
+  const mean = (value) => members.reduce((sum, row) => sum + value(row), 0) / members.length;
+  const x = mean((row) => data.x[row]), y = mean((row) => data.y[row]);
+  const distance = (row) => Math.hypot(data.x[row] - x, data.y[row] - y);
+  const row = members.reduce((best, each) => (distance(each) < distance(best) ? each : best));
+  return { at, row, spread: mean(distance) };
+}
 
 function recolour() {
-  const { colour, keys } = colourings[find("#colour").value];
-  layers = new Map([[colours.absent, []]]); // first, so that it lies beneath the others
-  for (const row of rows) {
-    const own = colour(row);
-    if (!layers.has(own)) layers.set(own, []);
-    layers.get(own).push(row);
-  }
-  find("#legend").replaceChildren(...keys);
+  colouring = (colourings.get(state.colour) ?? byOpenLevel)();
+  layers = groupedBy(colouring.colour, new Map([[colours.absent, []]])); // grey lies beneath
+  captions = [...groupedBy(colouring.clusterOf ?? ((row) => data.cluster[row]))]
+    .filter(([at]) => at >= 0).sort(([one], [other]) => bySize(one, other)).map(captionOf);
+  refill(find("#legend"), colouring.keys);
   redraw();
 }
 
@@ -41,64 +56,66 @@ function disc(row, radius) {
   pen.fill();
 }
 
+function frameOpenCluster() {
+  const open = openCluster(), members = open === undefined ? [] : rows.filter((row) => isWithin(row, open));
+  frame(members.length ? members : rows);
+}
+
 function draw() {
   pen.clearRect(0, 0, size.width, size.height);
   const roomy = 0.2 * Math.sqrt(size.width * size.height / rows.length * view.scale / view.whole);
-  const radius = Math.min(6, Math.max(0.8, roomy));
+  const radius = Math.min(6, Math.max(0.8, roomy)), open = openCluster();
   for (const [colour, members] of layers) {
     pen.fillStyle = colour;
     for (const row of members) {
-      pen.globalAlpha = view.cluster === null || view.cluster === data.cluster[row] ? 0.85 : 0.15;
+      pen.globalAlpha = open === undefined || isWithin(row, open) ? 0.85 : 0.25;
       disc(row, radius);
     }
   }
   pen.globalAlpha = 1;
-  drawNames();
-  if (view.chosen !== null) drawChosen(view.chosen, radius);
+  drawCaptions();
+  if (chosenNode() !== undefined) drawChosen(chosenNode(), radius);
 }
 
-function drawNames() {
-  Object.assign(pen, { font: `600 13px ${getComputedStyle(canvas).fontFamily}`, textAlign: "center",
-    textBaseline: "middle" });
-  clusters.names.forEach((name, place) => {
-    if (clusters.radius[place] * view.scale < 18) return;
-    const text = name.length > 18 ? `${name.slice(0, 17)}…` : name;
-    const x = screenX(clusters.x[place]), y = screenY(clusters.y[place]);
-    const width = pen.measureText(text).width + 12;
+function drawCaptions() {
+  const font = `600 13px ${getComputedStyle(canvas).fontFamily}`, drawn = [];
+  Object.assign(pen, { font, textAlign: "center", textBaseline: "middle" });
+  for (const { at, row, spread } of captions) {
+    if (spread * view.scale < 10) continue;
+    const name = givenName(at) ?? tree.name[at], text = name.length > 18 ? `${name.slice(0, 17)}…` : name;
+    const x = screenX(data.x[row]), y = screenY(data.y[row]), width = pen.measureText(text).width + 12;
+    if (drawn.some((other) => Math.abs(other.y - y) < 20 && 2 * Math.abs(other.x - x) < other.width + width)) continue;
+    drawn.push({ x, y, width });
     pen.fillStyle = "#fffe";
     pen.beginPath();
     pen.roundRect(x - width / 2, y - 10, width, 20, 10);
     pen.fill();
-    pen.fillStyle = "#1c2433";
+    pen.fillStyle = INK;
     pen.fillText(text, x, y + 1);
-  });
+  }
 }
 
 function drawChosen(row, radius) {
-  const near = entriesOf(data.neighbours, row).map(([other]) => other).filter((other) => other < rows.length);
-  Object.assign(pen, { strokeStyle: "#1c2433", lineWidth: 1 });
-  pen.beginPath();
-  for (const other of near) {
-    pen.moveTo(screenX(data.x[row]), screenY(data.y[row]));
-    pen.lineTo(screenX(data.x[other]), screenY(data.y[other]));
+  const kinds = data.neighbours.map((kind) => ({
+    dashes: kind.title.startsWith("Negative") ? [4, 4] : [],
+    ends: entriesOf(kind, row).map(([other]) => other).filter((other) => other < rows.length),
+  }));
+  for (const { dashes, ends } of kinds) {
+    Object.assign(pen, { strokeStyle: INK, lineWidth: Math.min(1, 4 / Math.sqrt(ends.length)) });
+    pen.setLineDash(dashes);
+    pen.beginPath();
+    for (const other of ends) {
+      pen.moveTo(screenX(data.x[row]), screenY(data.y[row]));
+      pen.lineTo(screenX(data.x[other]), screenY(data.y[other]));
+    }
+    pen.stroke();
   }
-  pen.stroke();
-  for (const each of [...near, row]) {
-    const own = radius + (each === row ? 4 : 1), { colour } = colourings[find("#colour").value];
-    for (const [fill, more] of [["#1c2433", 2], ["#fff", 1], [colour(each), 0]]) {
+  for (const each of [...kinds.flatMap(({ ends }) => ends), row]) {
+    for (const [fill, more] of [[INK, 2], ["#fff", 1], [colouring.colour(each), 0]]) {
       pen.fillStyle = fill;
-      disc(each, own + more);
+      disc(each, radius + more + (each === row ? 4 : 1));
     }
   }
-}
-
-function nodeAt({ offsetX, offsetY }) {
-  let nearest = null, least = 14 ** 2;
-  for (const row of rows) {
-    const distance = (screenX(data.x[row]) - offsetX) ** 2 + (screenY(data.y[row]) - offsetY) ** 2;
-    if (distance < least) [nearest, least] = [row, distance];
-  }
-  return nearest;
 }
 
 function zoom(factor, right = 0, down = 0) {
@@ -109,16 +126,6 @@ function zoom(factor, right = 0, down = 0) {
   redraw();
 }
 
-function showTip(event) {
-  const row = nodeAt(event);
-  tip.hidden = row === null;
-  if (tip.hidden) return;
-  tip.textContent = `${data.ids[row]}\n${data.cluster[row] < 0 ? "not placed" : `cluster ${clusterOf(row)}`}, `
-    + `${textOf("status", row)} (${numbers.confidence[row].toFixed(2)})\n${textOf("label", row) ?? ""}`.trimEnd();
-  tip.style.left = `${Math.max(0, Math.min(event.offsetX + 12, size.width - 220))}px`;
-  tip.style.top = `${event.offsetY + 14}px`;
-}
-
 function resize() {
   size = { width: canvas.clientWidth, height: canvas.clientHeight };
   canvas.width = size.width * devicePixelRatio;
@@ -126,29 +133,20 @@ function resize() {
   pen.scale(devicePixelRatio, devicePixelRatio);
   frame(rows);
   view.whole = view.scale;
+  frameOpenCluster();
 }
 
-canvas.onpointerdown = ({ clientX, clientY }) => { drag = { clientX, clientY, x: view.x, y: view.y }; };
-canvas.onpointermove = (event) => {
-  if (!event.buttons || !drag) return showTip(event);
-  const right = event.clientX - drag.clientX, down = event.clientY - drag.clientY;
-  drag.moved ||= Math.hypot(right, down) > 4;
-  Object.assign(view, { x: drag.x - right / view.scale, y: drag.y + down / view.scale });
+function revealChosen() {
+  const x = screenX(data.x[chosenNode()]), y = screenY(data.y[chosenNode()]);
+  if (x < 0 || y < 0 || x > size.width || y > size.height) frame(rows);
   redraw();
-};
-canvas.onpointerleave = () => { tip.hidden = true; };
-canvas.onclick = (event) => { if (!drag?.moved) choose(nodeAt(event)); };
-canvas.onwheel = (event) => {
-  if (!event.ctrlKey && !event.metaKey) return; // a plain wheel scrolls the page
-  event.preventDefault();
-  const factor = Math.exp(-Math.max(-40, Math.min(40, event.deltaY)) / 100);
-  zoom(factor, event.offsetX - size.width / 2, event.offsetY - size.height / 2);
-};
-find("#zoom-in").onclick = () => zoom(1.6);
-find("#zoom-out").onclick = () => zoom(1 / 1.6);
-find("#reset").onclick = () => { view.cluster = null; frame(rows); };
-find("#colour").append(...Object.keys(colourings).map((name) => new Option(name)));
-find("#colour").onchange = recolour;
-recolour();
+}
+
+find("#colour").append(...[...colourings.keys()].map((name) => new Option(name)));
+bindMenu(find("#colour"), "colour");
+watch(["colour", "cluster"], recolour);
+watch(["cluster"], frameOpenCluster);
+watch(["node"], revealChosen);
+clusterNames.listeners.push(redraw);
 resize();
 new ResizeObserver(resize).observe(canvas);

@@ -1,106 +1,94 @@
-// Search, selection, and the chosen node's story.
-const MOST_MATCHES = 12, SIMILAR = 8;
-const heading = (text) => element("h4", {}, text);
+// A node's story: where it is, how surely, and among whom.
+const SIMILAR = 8;
 
-function bar(place, share, text) {
-  const style = `width:${100 * share}%;background:${colours.distinct[place]}`;
-  return element("div", { class: "bar" }, clusterChip(place), element("i", { style }), element("span", {}, text));
+function identityOf(row) {
+  const id = data.ids[row], name = nameOf(row), batch = textOf("batch", row);
+  const link = element("a", { href: fragmentOf({ node: id }), title: "An address that opens this story" }, "Link to this node");
+  const facts = present([name && `id ${id}`, textOf("type", row), batch && `batch ${batch}`]);
+  return [panelTitle(name || id), quiet(facts.map((fact) => `${fact} · `), link)];
 }
 
-function labelFacts(row) {
-  const label = textOf("label", row), given = textOf("given_label", row);
-  if (label === undefined) return given === undefined ? [] : [`Given label: ${given}.`];
-  const others = textOf("label_set", row).split("|").filter((name) => name && name !== label);
+function verdictOf(row) {
+  const at = data.cluster[row], earlier = textOf("earlier_cluster", row);
+  const place = ["Cluster ", clusterName(at), ", with ", term("confidence"), ` ${decimal(numbers.confidence[row])}. `];
   return [
-    `${given === undefined ? "Predicted" : "Given"} label: ${label}, with confidence `
-    + `${numbers.label_confidence[row].toFixed(2)}.${others.length ? ` Could also be ${others.join(", ")}.` : ""}`,
+    paragraph(element("button", { popovertarget: "term-sure" }, badge(textOf("status", row))), " ", textOf("reason", row)),
+    paragraph(at < 0 ? "It cannot be placed. " : place, term("novelty", "Novelty"), ` ${decimal(numbers.novelty[row])}.`,
+      numbers.new?.[row] === 1 && " New since the earlier run.",
+      data.moved[row] === 1 && ` The earlier run had it in ${earlier === "-1" ? "no cluster" : `cluster ${earlier}`}.`),
+    data.better[row] >= 0 && element("p", { class: "warnings" }, "It more likely belongs in ", clusterChip(data.better[row])),
   ];
+}
+
+function labelOf(row) {
+  const label = textOf("label", row), given = textOf("given_label", row), suspect = suspects.get(row);
+  if (suspect) {
+    return element("p", { class: "warnings" },
+      `Its given label, ${given}, may be wrong: without it, ${suspect.likelier} gets ${percent(suspect.probability)}.`);
+  }
+  if (given !== undefined) return paragraph(`Given label: ${given}.`);
+  if (label === undefined) {
+    return numbers.label_confidence?.[row] === 0 && paragraph("No predicted label: it is unlike every labelled class.");
+  }
+  const members = labelSetOf(row), others = members.filter((name) => name !== label);
+  return paragraph(`Predicted label: ${label}, with `, term("label-confidence", "confidence"),
+    ` ${decimal(numbers.label_confidence[row])}.`, others.length > 0 && ` Could also be ${others.join(", ")}.`,
+    !members.length && [" Its ", term("label-set", "label set"), " is empty: no class is likely enough to promise."]);
 }
 
 function pathOf(row) {
-  if (data.levels.length < 2) return [];
-  const depth = data.sureLevel[row], cells = (tag, ...parts) => parts.map((part) => element(tag, {}, part));
-  const steps = data.levels.map(({ codes, names, confidence }, at) =>
-    element("tr", { class: at + 1 === data.level ? "shown" : "" },
-      ...cells("td", at + 1, names[codes[row]], confidence[row].toFixed(2), at < depth ? badge("sure") : "")));
+  const depth = numbers.sure_level[row], cells = (name, ...parts) => parts.map((part) => element(name, {}, part));
+  const steps = data.paths.map((path, at) => element("tr", { class: at + 1 === data.level ? "shown" : "" },
+    cells("td", at + 1, clusterChip(path[row]), decimal(data.confidences[at][row]), at < depth && badge("sure"))));
   return [
-    heading(depth ? `Sure down to level ${depth} of ${steps.length}` : "Sure at no level"),
-    element("table", { id: "path" }, element("tr", {}, ...cells("th", "Level", "Cluster", "Confidence", "")), ...steps),
+    heading(term("sure", "Sure"), depth ? ` down to level ${depth} of ${steps.length}` : " at no level"),
+    element("table", { class: "path" }, element("tr", {}, cells("th", "Level", "Cluster", "Confidence", "")), steps),
   ];
 }
 
-function chancesOf(row) {
+const likelyClusters = (row) => entriesOf(data.chances, row).filter(([, chance]) => chance >= 0.005);
+
+function heardOf(row) {
+  const heard = entriesOf(data.heard, row), degree = data.degree[row];
+  const rest = heard.reduce((left, [, count]) => left - count, degree);
+  const relations = entriesOf(data.relations, row).map(([at, count]) => tag(`${data.relations.names[at]} (${grouped(count)})`));
   return [
-    heading("Probability of each cluster"),
-    ...entriesOf(data.chances, row).filter(([, chance]) => chance >= 0.005)
-      .map(([place, chance]) => bar(place, chance, `${Math.round(100 * chance)}%`)),
+    degree > 0 && heading("Neighbours in each cluster"),
+    expanding("heard", heard, ([at, count]) => bar(at, count / degree, grouped(count))),
+    rest > 0 && quiet(`${grouped(rest)} in other clusters, or in none.`),
+    relations.length > 0 && [heading("Edges of each type"), element("div", { class: "chips" }, relations)],
   ];
 }
 
-function storyOf(row) {
-  const degree = data.degree[row], isPlaced = data.cluster[row] >= 0;
-  const chips = (id, members) => element("div", { class: "chips", id }, ...members.map(nodeChip));
-  const near = entriesOf(data.neighbours, row).map(([other]) => other), similar = mostSimilar(row, SIMILAR);
-  const facts = [
-    (isPlaced ? `Cluster ${clusterOf(row)}, with confidence ${numbers.confidence[row].toFixed(2)}. ` : "It cannot be placed. ")
-    + `Novelty ${numbers.novelty[row].toFixed(2)}.${data.new?.[row] ? " New to the model." : ""}`,
-    ...labelFacts(row),
-  ];
+function neighboursOf(row) {
+  const kinds = data.neighbours.filter(({ counts }) => counts[row]).map((kind) => {
+    const ends = entriesOf(kind, row).map(([other]) => other), count = kind.counts[row];
+    const part = ends.length < count ? `${grouped(ends.length)} of ` : "";
+    return [heading(`${kind.title}: ${part}${grouped(count)}`), expanding("chips neighbours", ends, nodeChip)];
+  });
+  return kinds.length ? kinds : heading("No neighbours");
+}
+
+function missingLinksOf(row) {
+  if (!data.links) return quiet(element("code", {}, "nodesure links DIR"), " adds each node's likeliest missing links.");
+  const { reasons } = data.links, links = entriesOf(data.links, row).map(([other, chance, at]) => paragraph(
+    nodeChip(other), ` ${percent(chance)} `, element("span", { class: "quiet" }, reasons.names[reasons.codes[at]])));
+  return links.length > 0 && [heading("Likeliest ", term("missing-links", "missing links")), element("div", { class: "missing" }, links)];
+}
+
+function evidenceOf(row) {
+  const isPlaced = data.cluster[row] >= 0;
+  const similar = mostSimilar(row, SIMILAR), scope = (texts.type ? " of its type" : "") + (isSampled ? " in the sample" : "");
   return [
-    element("h3", {}, data.ids[row]),
-    element("p", {}, badge(textOf("status", row)), " ", textOf("reason", row)),
-    ...facts.map((fact) => element("p", {}, fact)),
-    ...(isPlaced ? [...pathOf(row), ...chancesOf(row)] : []),
-    heading(degree ? "Neighbours in each cluster" : "No neighbours"),
-    ...entriesOf(data.heard, row).map(([place, count]) => bar(place, count / degree, grouped(count))),
-    heading(near.length < degree ? `${near.length} of its ${grouped(degree)} neighbours` : degree ? "Neighbours" : ""),
-    chips("neighbours", near),
-    heading(similar.length ? `Most similar nodes${isSampled ? " in the sample" : ""}` : "No similar nodes"),
-    chips("similar", similar),
+    isPlaced && [heading("Probability of each cluster"), likelyClusters(row).map(([at, chance]) => bar(at, chance, percent(chance)))],
+    heardOf(row),
+    isPlaced && hasLevels && pathOf(row),
+    neighboursOf(row),
+    heading(similar.length ? `Most similar nodes${scope}` : "No similar nodes"),
+    element("div", { class: "chips similar" }, similar.map(nodeChip)),
+    missingLinksOf(row),
   ];
 }
 
-function choose(row) {
-  view.chosen = row;
-  const hint = "Choose a node on the map, or search for one, to see why it is where it is. "
-    + "Drag to move the map; hold Ctrl and scroll to zoom.";
-  find("#story").replaceChildren(...(row === null ? [element("p", { class: "quiet" }, hint)] : storyOf(row)));
-  redraw();
-}
-
-function reveal(row) {
-  if (view.cluster !== data.cluster[row]) view.cluster = null;
-  const x = screenX(data.x[row]), y = screenY(data.y[row]);
-  if (x < 0 || y < 0 || x > size.width || y > size.height) frame(rows);
-  choose(row);
-}
-
-function search(typed) {
-  const wanted = typed.trim().toLowerCase(), exact = rowOf.get(typed) ?? rowOf.get(typed.trim());
-  const others = rows.filter((row) => wanted && row !== exact && data.ids[row].toLowerCase().includes(wanted));
-  const shown = others.slice(0, exact === undefined ? MOST_MATCHES : 0).map(nodeChip);
-  if (exact !== undefined) reveal(exact);
-  else if (wanted && (isSampled || !others.length)) {
-    const advice = isSampled ? "Not in this page's sample. “nodesure explain DIR ID” finds any node." : "No such node.";
-    shown.push(element("span", { class: "quiet" }, advice));
-    choose(null);
-  }
-  find("#matches").replaceChildren(...shown);
-}
-
-find("#search").oninput = ({ target }) => search(target.value);
-find("#search").onkeydown = ({ key }) => { if (key === "Enter") find("#matches button")?.click(); };
-document.addEventListener("click", ({ target }) => {
-  const { node, cluster } = target.closest("[data-node], [data-cluster]")?.dataset ?? {};
-  if (node !== undefined) {
-    find("#search").value = node;
-    search(node);
-    find(".side").scrollIntoView({ block: "nearest" });
-  } else if (cluster !== undefined) {
-    view.cluster = Number(cluster);
-    const members = rows.filter((row) => data.cluster[row] === view.cluster);
-    frame(members.length ? members : rows);
-    find(".stage").scrollIntoView({ block: "nearest" });
-  }
-});
-choose(null);
+// `action` goes between the verdict and the evidence.
+const storyOf = (row, action) => [identityOf(row), verdictOf(row), labelOf(row), action, evidenceOf(row)];
