@@ -29,4 +29,4 @@ def has_moved(record: Record) -> Mask:
     if "earlier_cluster" not in record.nodes:
         return np.zeros(len(record.nodes), bool)
     now = pd.Series(np.where(record.unplaced, -1, record.nodes["cluster"]), record.nodes.index)
-    return (record.nodes["earlier_cluster"] != now).to_numpy(dtype=bool, na_value=False)
+    return np.asarray((record.nodes["earlier_cluster"] != now).fillna(False), dtype=bool)

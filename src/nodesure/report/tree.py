@@ -27,7 +27,8 @@ def branches(record: Record) -> pd.DataFrame:
     The span, from `start` over `width`, lies within the parent's. `place` is that of the shown
     cluster that it is in, or -1.
     """
-    tables, above = [], pd.DataFrame({"cluster": [None], "start": 0.0, "place": -1, "at": -1})
+    tables: list[pd.DataFrame] = []
+    above = pd.DataFrame({"cluster": [None], "start": 0.0, "place": -1, "at": -1})
     for number, table in record.tree.reset_index(drop=True).groupby("level"):
         parents = _parents(table, above) if tables else np.zeros(len(table), np.intp)
         # The shown level has the rows of `clusters`, in their order.
