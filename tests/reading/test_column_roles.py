@@ -7,7 +7,6 @@ import pytest
 
 from nodesure.errors import InputError
 from nodesure.reading.read import read_graph
-from nodesure.reading.tables import delimited
 from tests.reading.views import edges_of, notes_of
 
 TIES = [("ann", "bo"), ("bo", "cy"), ("cy", "di"), ("ann", "di"), ("bo", "di")]
@@ -96,8 +95,7 @@ def test_a_count_that_is_never_zero_is_the_weight(write):
     assert edges_of(graph) == dict.fromkeys(TIES, 3)
 
 
-def test_a_first_edge_of_0_and_1_is_judged_by_the_whole_file(write, monkeypatch):
-    monkeypatch.setattr(delimited, "LARGE_BYTES", 100)
+def test_a_first_edge_of_0_and_1_is_judged_by_the_whole_file(write):
     text = "0,1\n" + "".join(f"{a},{b}\n" for a in range(2, 40) for b in range(2, a))
     assert not read_graph(write(text + "1,2\n")).reading.notes
     with pytest.raises(InputError, match="--header"):

@@ -14,7 +14,6 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from nodesure.errors import InputError
-from nodesure.reading.options import Log, ReadOptions
 from nodesure.reading.read import read_graph
 from nodesure.reading.tables import delimited
 from tests.reading.views import assert_same_graph, edges_of, notes_of
@@ -41,11 +40,10 @@ def weighted(row, top=""):
     return top + "\n".join(rows) + "\n"
 
 
-@pytest.fixture(params=["small", "large"])
+@pytest.fixture(params=["Arrow", "row by row"])
 def either_parser(request, monkeypatch):
-    """Large files take a quicker route, which must give the same answer."""
-    if request.param == "large":
-        monkeypatch.setattr(delimited, "LARGE_BYTES", 0)
+    if request.param != "Arrow":
+        monkeypatch.setattr(delimited, "_by_arrow", lambda *_: None)
 
 
 FORMS = {
@@ -186,19 +184,19 @@ def test_rows_that_only_resemble_something_else_are_edges(text, write):
     assert read_graph(write(text)).n_edges == 3
 
 
-@pytest.mark.parametrize("row", ["{} {}", "{},{},0.{}1", "{};{};{}", "{}\t{}\t{}\t1200000000"])
-@pytest.mark.parametrize("odd_id", ["5", "007", "0x7", "-0", "-4", "1e3", "3" * 12, "3" * 22])
-def test_the_route_for_large_integer_lists_agrees(row, odd_id, write, monkeypatch):
-    rows = [*np.random.default_rng(0).integers(60, size=(900, 3)), (odd_id, 7, 1)]
-    path = write("# edges\n" + "\n".join(row.format(*each) for each in rows))
-    careful = read_graph(path)
-    monkeypatch.setattr(delimited, "LARGE_BYTES", 400)
-    quick = read_graph(path)
-    is_parsed = delimited.split_numeric_edges("", path.read_bytes(), ReadOptions(), Log())
-    assert bool(is_parsed) == (odd_id in ("5", "-4"))
-    assert odd_id in quick.ids
-    assert_same_graph(quick, careful)
-    assert quick.reading == careful.reading
+@pytest.mark.parametrize("odd_id", ["5", "007", "0x7", "-0", "-4", "1e3", "3" * 10, "3" * 22])
+def test_one_odd_id_among_integers_keeps_its_spelling(odd_id, write):
+    rows = [*np.random.default_rng(0).integers(60, size=(900, 2)), (odd_id, 7)]
+    graph = read_graph(write("\n".join(f"{a} {b}" for a, b in rows)))
+    assert set(graph.ids) == {odd_id, *map(str, range(60))}
+
+
+@pytest.mark.parametrize(
+    "form", ["aligned", "trailing space", "KONECT", "end comments", "Markdown", "fenced", "R csv"]
+)
+def test_comments_and_spacing_need_no_slow_route(form, write, monkeypatch):
+    monkeypatch.delattr(delimited, "_row_by_row")
+    assert edges_of(read_graph(write(FORMS[form] + "\n# the end\n"))) == PLAIN
 
 
 @pytest.mark.parametrize("repeats", [sum, max])

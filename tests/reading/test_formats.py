@@ -106,6 +106,21 @@ VARIANTS = {
     "JSON with ids and positions": """{
         "nodes": [{"id": "Zoë"}, {"id": "Cy"}, {"id": "Bo b"}, {"id": "Ann"}],
         "links": [{"source": 3, "target": 2, "value": 2.5}, {"source": 2, "target": 0}]}""",
+    "VOSviewer": """{"network": {"items": [{"id": 1, "label": "Ann", "weights": {"Links": 1}},
+        {"id": 2, "label": "Bo b"}, {"id": 3, "label": "Zoë"}, {"id": 4, "label": "Cy"}], "links": [
+        {"source_id": 1, "target_id": 2, "strength": 2.5}, {"source_id": 2, "target_id": 3}]}}""",
+    "flat elements": """{"elements": [{"data": {"id": "Ann"}}, {"data": {"id": "Cy"}},
+        {"group": "edges", "data": {"id": "e", "source": "Ann", "target": "Bo b", "weight": 2.5}},
+        {"data": {"source": "Zoë", "target": "Bo b"}}]}""",
+    "CX": """[{"metaData": []}, {"nodes": [{"@id": 7, "n": "Ann"}, {"@id": 8, "n": "Bo b"}]},
+        {"edges": [{"@id": 1, "s": 7, "t": 8, "i": "pp"}, {"@id": 2, "s": 8, "t": 9}]},
+        {"nodes": [{"@id": 9, "n": "Zoë"}, {"@id": 6, "n": "Cy"}]},
+        {"edgeAttributes": [{"po": 1, "n": "weight", "v": "2.5", "d": "double"}]}]""",
+    "CX2": """[{"CXVersion": "2.0"}, {"attributeDeclarations": [{"nodes": {"name": {"a": "n"}},
+        "edges": {"weight": {"a": "w", "d": "double", "v": 2.5}}}]},
+        {"nodes": [{"id": 0, "v": {"n": "Ann"}}, {"id": 1, "v": {"n": "Bo b"}},
+        {"id": 2, "v": {"n": "Zoë"}}, {"id": 3, "v": {"n": "Cy"}}]},
+        {"edges": [{"id": 0, "s": 0, "t": 1}, {"id": 1, "s": 1, "t": 2, "v": {"w": 1}}]}]""",
     "D3": """{"nodes": [{"name": "Ann"}, {"name": "Bo b"}, {"name": "Zoë"}, {"name": "Cy"}],
         "links": [{"source": 0, "target": 1, "value": 2.5}, {"source": 1, "target": 2}]}""",
 }

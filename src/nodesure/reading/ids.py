@@ -35,8 +35,7 @@ def prefixed(ids: pa.Array, prefix: str) -> pa.Array:
 
 
 def has_id(table: Table, column: int) -> np.ndarray:
-    cells = as_text(table.columns[column].combine_chunks(), table.from_text).fill_null("")
-    return ~np.asarray(pc.is_in(cells, value_set=pa.array(NO_ID)))
+    return ~np.asarray(pc.is_in(table.text(column), value_set=pa.array(NO_ID)))
 
 
 def without_blank_ids(table: Table, columns: Sequence[int], log: Log) -> Table:
@@ -75,7 +74,8 @@ def _plain_integers(column: pa.ChunkedArray | pa.Array) -> np.ndarray | None:
         return np.asarray(column) if column.type != pa.uint64() else None
     try:
         column[:100].cast(pa.int64())  # a cast that fails on every cell is slow
-        numbers = np.asarray(column.cast(pa.int64()))
+        is_short = (pc.max(pc.binary_length(column)).as_py() or 0) < 10
+        numbers = np.asarray(column.cast(pa.int32() if is_short else pa.int64()))
     except pa.ArrowInvalid:
         return None
     # Arrow also accepts 007, 0x7 and -0. They sort before "1", as only 0 and negatives should.

@@ -6,19 +6,19 @@ from dataclasses import replace
 from nodesure.errors import InputError
 from nodesure.reading.files import File
 from nodesure.reading.formats.gml import read_gml
+from nodesure.reading.formats.json_graphs import read_json
 from nodesure.reading.formats.line_formats import read_dimacs, read_metis, read_sif
 from nodesure.reading.formats.matrices import MATRIX_MARKET, read_matrix_market
-from nodesure.reading.formats.node_link import read_node_link
 from nodesure.reading.formats.pajek import read_pajek
 from nodesure.reading.formats.xml_graphs import is_xml, read_xml
 from nodesure.reading.options import Log, ReadOptions
 from nodesure.reading.raw import RawGraph
-from nodesure.reading.tables.delimited import split_numeric_edges, split_text
+from nodesure.reading.tables.delimited import split_text
 from nodesure.reading.tables.shapes import table_graph
 
 _COMMENTS = rb"\s*+(?:(?:[#%]|//|/\*|```)[^\r\n]*+\s*+)*+"
 _READERS = (
-    (re.compile(_COMMENTS + rb'(\[\s*)?\{\s*("|//)'), read_node_link),
+    (re.compile(_COMMENTS + rb'(\[\s*)?\{\s*("|//)'), read_json),
     (re.compile(rb"(?i)" + _COMMENTS + rb"\*\s*(network|vertices|edges|arcs)\b"), read_pajek),
     (
         re.compile(_COMMENTS + rb"((?i:creator|version|comment)\s[^\[]{0,2000}?)?graph\s*\["),
@@ -64,8 +64,7 @@ def text_graph(file: File, options: ReadOptions, log: Log) -> RawGraph:
         options = replace(options, weight="3" if not options.unweighted else "none", header=False)
     elif file.suffix == ".adjlist" and options.layout is None:
         options = replace(options, layout="adjlist")
-    table = split_numeric_edges(name, text, options, log) or split_text(name, text, log)
-    raw = table_graph(table, options, log)
+    raw = table_graph(split_text(name, text, log), options, log)
     stated = _DIRECTION.match(text)
     return replace(raw, directed=bool(stated[1])) if stated else raw
 

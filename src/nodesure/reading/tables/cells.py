@@ -3,6 +3,7 @@
 import re
 import unicodedata
 import warnings
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -182,6 +183,10 @@ def holds_dates(column: pa.ChunkedArray) -> bool:
 
 def read_dates(column: pa.ChunkedArray) -> tuple[np.ndarray, str | None]:
     """UTC datetimes to the second, NaT where unreadable; and a value whose order is in doubt."""
+    for unit in (pa.timestamp("ns"), pa.timestamp("ns", "UTC")):
+        with suppress(pa.ArrowException):  # many times faster, where all are in ISO 8601
+            column[:100].cast(unit)
+            return np.asarray(column.cast(unit)).astype("datetime64[s]"), None
     codes, cells = pd.factorize(
         as_text(column.combine_chunks(), typed=True).fill_null("").to_pandas()
     )

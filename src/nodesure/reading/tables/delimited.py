@@ -1,22 +1,27 @@
-"""Delimited text as a table of text cells, without its comments, titles and empty rows."""
+"""Delimited text as a table of text cells, without its comments, titles and empty rows.
+
+Arrow parses it. Uneven rows and line breaks inside cells are left to the slower `csv` module.
+"""
 
 import csv
-from dataclasses import replace
+import re
+from functools import reduce
 from itertools import islice, zip_longest
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.csv
 
 from nodesure.errors import InputError
-from nodesure.reading.options import Log, ReadOptions
-from nodesure.reading.tables.cells import holds_numbers
-from nodesure.reading.tables.header import may_be_numbered, settle_header
+from nodesure.reading.options import Log
 from nodesure.reading.tables.syntax import COMMENT_MARKS, SAMPLE_LINES, Syntax, lines_of, syntax_of
 from nodesure.reading.tables.table import Table
 from nodesure.reading.tables.titles import count_titles
 from nodesure.wording import counted, quoted
 
-LARGE_BYTES = 100_000
+Columns = list[pa.ChunkedArray]
+_MARKED_LINE = re.compile(rb"\n([ \t]*[#%/`\x1a][^\n]*|[|+: ]*[-=]{3}[^\n]*)")
 
 
 def split_text(name: str, text: bytes, log: Log, separator: str | None = None) -> Table:
@@ -26,100 +31,99 @@ def split_text(name: str, text: bytes, log: Log, separator: str | None = None) -
     head = list(islice(syntax.records(), SAMPLE_LINES))
     if not head:
         raise InputError(f"{name} is empty, or holds only comments. Check the export.")
-    start = count_titles(head, syntax.separator)
-    if start:
+    if start := count_titles(head, syntax.separator):
+        title = quoted(" ".join(head[0][1]).strip())
+        log.note(f"Skipped {counted(start, 'title line')} at the top of {name}: {title}.")
+    first_line, first_row = head[start]
+    syntax.doubtful.clear()
+    columns = _by_arrow(syntax, first_line, len(first_row)) or _row_by_row(syntax, first_line)
+    # A line that begins with # and no space may be a comment or a hashtag: say which was taken.
+    if skipped := list(syntax.doubtful):
+        log.note(f"Skipped comments among the rows of {name}, such as {quoted(skipped[0])}.")
+    if b"#" in text and (n_marked := pc.sum(pc.starts_with(columns[0][1:], "#")).as_py()):
         log.note(
-            f"Skipped {counted(start, 'title line')} at the top of {name}: "
-            f"{quoted(' '.join(head[0][1]).strip())}."
+            f"Read {counted(n_marked, 'line')} of {name} as data despite a leading #; "
+            "a comment has a space after its mark."
         )
-    first_line = head[start][0]
-    columns = (
-        syntax.body(first_line).text_columns(len(head[start][1]))
-        if len(text) > LARGE_BYTES
-        else None
-    )
-    if columns is None:
-        columns = _read_any(syntax, first_line)
-        _report_marks(syntax, first_line, columns[0], log)
 
-    names = _commented_names(syntax, first_line)
-    return Table(
-        name,
-        columns,
-        lambda row: f"line {syntax.line_of(first_line, row)}",
-        None,
-        syntax.separator,
-        names,
-    )
+    def locate(row: int) -> str:
+        return f"line {next(islice(syntax.records(first_line), row, None))[0]}"
+
+    return Table(name, columns, locate, None, syntax.separator, _last_comment(syntax, first_line))
 
 
-def split_numeric_edges(name: str, text: bytes, options: ReadOptions, log: Log) -> Table | None:
-    """A large edge list with integer ids, parsed straight to numbers. None for any other text.
-
-    Its first rows are read in the usual way, to settle the header and each column's type.
-    """
-    if len(text) <= 10 * LARGE_BYTES or options.source or options.target or options.layout:
-        return None
-    syntax, trial = syntax_of(name, text, None), Log()
-    first_line = next(syntax.records(), (1, []))[0]
-    end = text.find(b"\n", syntax.body(first_line).start + LARGE_BYTES // 2)
-    if end < 0 or b'"' in text[end // 2 : end]:
-        return None
-    rows = split_text(name, text[:end], trial, syntax.separator)
-    if not 2 <= len(rows.columns) <= 4 or any(column.null_count for column in rows.columns):
-        return None
-    if not holds_numbers(rows.columns[0][1:]):
-        return None
-    if options.header is None and may_be_numbered(rows):
-        return None  # only the whole file can tell
-    sample = settle_header(
-        rows, trial, forced=options.header, named=[options.weight], of_edges=True
-    )
-    if len(sample.columns) != len(rows.columns) or not sample.n_rows:
-        return None
-    first_line = int(sample.locate(0).removeprefix("line "))
-    columns = syntax.body(first_line).number_columns(sample)
-    if columns is None:
-        return None
-    for note in trial.notes:
-        log.note(note)
-    return replace(
-        sample, columns=columns, locate=lambda row: f"line {syntax.line_of(first_line, row)}"
-    )
-
-
-def _commented_names(syntax: Syntax, first_line: int) -> list[str]:
+def _last_comment(syntax: Syntax, first_line: int) -> list[str]:
     above = [line.strip() for line in islice(lines_of(syntax.text), first_line - 1)]
     comments = [line.lstrip("#%/ ") for line in above if line.startswith(COMMENT_MARKS)]
     last = [comment for comment in comments if any(map(str.isalpha, comment))][-1:]
     return [cell.strip() for cell in next(syntax.split(iter(last), strict=False), [])]
 
 
-def _report_marks(syntax: Syntax, first_line: int, first_column: pa.ChunkedArray, log: Log) -> None:
-    """A line that begins with # and no space may be a comment or a hashtag: say which was taken."""
-    if skipped := {line for line in syntax.doubtful if line > first_line}:
-        log.note(
-            f"Skipped {counted(len(skipped), 'comment')} among the rows of {syntax.name} "
-            f"(the first: line {min(skipped)})."
-        )
-    if n_marked := pc.sum(pc.match_substring_regex(first_column[1:], "^[#%]")).as_py():
-        log.note(
-            f"Read {counted(n_marked, 'line')} of {syntax.name} as data despite a leading # or %; "
-            "a comment has a space after its mark."
-        )
+def _by_arrow(syntax: Syntax, first_line: int, width: int) -> Columns | None:
+    """None unless it is sure to agree with `_row_by_row`."""
+    text, separator = syntax.text, syntax.separator
+    line_ends = islice(re.finditer(rb"\r\n|\r|\n", text), first_line - 1)
+    start = max((end.end() for end in line_ends), default=0)
+
+    def has(*parts: str) -> bool:
+        """Looking for a single byte first is much faster."""
+        tries = ((part.strip(" ,;\t")[:1] or " ", part) for part in parts)
+        return any(all(text.find(each.encode(), start) >= 0 for each in two) for two in tries)
+
+    has_quotes = syntax.quoting and has('"')
+    if has_quotes and has(
+        *(("  ", " \t", "\t ", "\t\t") if separator == " " else (f'{separator} "', '" '))
+    ):
+        return None
+    body = memoryview(text)[start:]
+    if has(*COMMENT_MARKS, "\x1a", "---", "==="):
+        body = memoryview(_without_comments(syntax, bytes(body)))
+    if separator == " ":
+        body = memoryview(_single_spaced(bytes(body)))
+    types = dict.fromkeys(map(str, range(width)), pa.string())
+    try:
+        columns: Columns = pyarrow.csv.read_csv(
+            pa.BufferReader(body),
+            pyarrow.csv.ReadOptions(column_names=[*types], block_size=max(2**20, 2**12 * width)),
+            pyarrow.csv.ParseOptions(
+                delimiter=separator, quote_char=has_quotes and '"', newlines_in_values=has_quotes
+            ),
+            pyarrow.csv.ConvertOptions(check_utf8=False, column_types=types),
+        ).columns
+    except pa.ArrowInvalid:
+        return None
+    if has_quotes and any(
+        pc.any(pc.match_substring_regex(each, "[\r\n]")).as_py() for each in columns
+    ):
+        return None  # a quote may have swallowed lines
+    if separator != " " and has(" "):
+        columns = [pc.ascii_ltrim(column, " ") for column in columns]
+    if pc.min(pc.binary_length(columns[0][1:])).as_py() == 0:
+        is_filled = reduce(pc.or_, (pc.not_equal(pc.utf8_trim_whitespace(c), "") for c in columns))
+        columns = [column.filter(is_filled) for column in columns]
+    return columns
 
 
-def _read_any(syntax: Syntax, first_line: int) -> list[pa.ChunkedArray]:
+def _without_comments(syntax: Syntax, body: bytes) -> bytes:
+    return _MARKED_LINE.sub(
+        lambda line: b"" if syntax.is_comment(line[1].decode()) else line[0],
+        body.replace(b"\r", b"\n"),
+    )
+
+
+def _single_spaced(body: bytes) -> bytes:
+    """One space between cells, and no comment after them."""
+    body = body.replace(b"\t", b" ").replace(b"\r", b"\n").strip()
+    data = np.frombuffer(re.sub(rb" # [^\n]*", b"", body) if b"#" in body else body, np.uint8)
+    is_extra = (data[:-1] == ord(" ")) & (data[1:] <= ord(" "))
+    data = data[np.append(~is_extra, True)] if is_extra.any() else data
+    return data.tobytes().replace(b"\n ", b"\n")
+
+
+def _row_by_row(syntax: Syntax, first_line: int) -> Columns:
     rows = (cells for _, cells in syntax.records(first_line))
     batches = []
     while batch := list(islice(rows, 20_000)):
-        batches.append([pa.array(column, pa.string()) for column in zip_longest(*batch)])
-    return [
-        pa.chunked_array(
-            [
-                each[at] if at < len(each) else pa.nulls(len(each[0]), pa.string())
-                for each in batches
-            ]
-        )
-        for at in range(max(map(len, batches)))
-    ]
+        cells = (pa.array(column, pa.string()) for column in zip_longest(*batch))
+        batches.append(pa.table({str(at): column for at, column in enumerate(cells)}))
+    return list(pa.concat_tables(batches, promote_options="default").columns)

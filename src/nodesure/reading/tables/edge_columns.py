@@ -121,7 +121,7 @@ def _seconds(table: Table, column: int) -> np.ndarray:
 def _weights(
     table: Table, column: int, options: ReadOptions, log: Log, optional: bool
 ) -> np.ndarray:
-    numbers = read_numbers(table.columns[column], table.separator)
+    numbers = table.numbers(column)
     if numbers.doubt:
         raise InputError(
             f"{table.name}: in {table.title(column)}, {quoted(numbers.doubt)} could be a decimal "
@@ -165,9 +165,7 @@ def _weight_column(table: Table, others: list[int], times: list[int], log: Log) 
     numeric = [at for at in numeric if at not in times]
     unnamed = [at for at in numeric if is_placeholder(header[at])]
     if len(unnamed) > 1:
-        values = {
-            at: read_numbers(table.columns[at], table.separator).values for at in unnamed[:12]
-        }
+        values = {at: table.numbers(at).values for at in unnamed[:12]}
         unnamed = [at for at, v in values.items() if np.isfinite(v).all() and np.mean(v != 0) > 0.5]
     if len(unnamed) > 1:
         raise _ambiguous(table, unnamed)
@@ -178,7 +176,7 @@ def _weight_column(table: Table, others: list[int], times: list[int], log: Log) 
 
 def _can_weigh(table: Table, column: int, is_sure: bool) -> bool:
     """A column called weight does if it holds anything; a score must be mostly numbers."""
-    numbers = read_numbers(table.columns[column][:1000], table.separator)
+    numbers = table.numbers(column, 1000)
     if is_sure or not table.from_text:
         return numbers.n_known + is_sure * len(numbers.unreadable) > 0
     return numbers.n_known > 0.8 * len(numbers.values)

@@ -34,7 +34,7 @@ def settle_header(
     of_edges: bool = False,
 ) -> Table:
     """The table with its header apart. `named` are columns that options ask for by name."""
-    if not table.is_unparsed:
+    if not table.from_text:
         return table
     first, body = table.row(0), table.slice_rows(1)
     asked = {name for name in named if name and not is_number(name)}
@@ -46,8 +46,10 @@ def settle_header(
         asked.intersection(table.comment) or (forced and _is_data_under_names(first, body))
     ):
         return _without_padding(replace(table, header=table.comment))
-    if forced is None and of_edges and may_be_numbered(table):
-        _doubt_numbers(first, body, log)
+    if forced is None and of_edges and _may_be_numbered(first, body):
+        if _is_knit(body):
+            raise _header_or_edge(first, body)
+        log.note(f"The first row of {body.name} may be names, but is read as an edge (--header).")
     if forced is None and _comment_names(table) and not header_score(first):
         forced = False
     if forced is None and of_edges and len(set(first)) == len(first) == body.n_rows > 5:
@@ -76,17 +78,11 @@ def _is_data_under_names(first: list[str], body: Table) -> bool:
     return evidence is False or (evidence is None and is_node)
 
 
-def may_be_numbered(table: Table) -> bool:
+def _may_be_numbered(first: list[str], body: Table) -> bool:
     """Whether a first row of 0 and 1 over numbers may be pandas' names: no other edge has them."""
-    first, ends = table.row(0), table.slice_rows(1).columns[:2]
+    ends = body.columns[:2]
     is_numbered = first in (["0", "1"], ["0", "1", "2"]) and holds_numbers(ends[0])
     return is_numbered and not any(_recurs(cell, ends) for cell in first[:2])
-
-
-def _doubt_numbers(first: list[str], body: Table, log: Log) -> None:
-    if _is_knit(body):
-        raise _header_or_edge(first, body)
-    log.note(f"The first row of {body.name} may be names, but is read as an edge (--header).")
 
 
 def _is_knit(body: Table) -> bool:
@@ -170,8 +166,7 @@ def _counts_up(first: list[str], body: Table) -> bool:
 
 
 def _recurs(cell: str, columns: Sequence[pa.ChunkedArray]) -> bool:
-    spellings = pa.array([cell, f" {cell}"])
-    return any(pc.any(pc.is_in(column, value_set=spellings)).as_py() for column in columns)
+    return any(pc.index(column, cell).as_py() >= 0 for column in columns)
 
 
 def _shape(cell: str) -> str:

@@ -66,10 +66,10 @@ def _check_short_rows(table: Table, log: Log) -> None:
 
 
 def _refuse_conflicts(table: Table, id_column: int, first_of_row: np.ndarray) -> None:
-    for at, column in enumerate(table.columns):
+    for at in range(len(table.columns)):
         if at == id_column or (table.header and is_row_counter(table.header[at])):
             continue
-        text = cells.as_text(column.combine_chunks(), table.from_text).fill_null("")
+        text = table.text(at)
         row = pc.index(pc.equal(text, text.take(first_of_row)), False).as_py()
         if row >= 0:
             raise InputError(
@@ -139,7 +139,7 @@ def _names_rows(table: Table, column: int) -> bool:
     """Whether a first column of distinct values is ids rather than measurements."""
     if table.header and id_rank(table.header[column]) is not None:
         return True
-    numbers = cells.read_numbers(table.columns[column][:1000], table.separator)
+    numbers = table.numbers(column, 1000)
     if numbers.has_fractions:
         return False
     return len(numbers.unreadable) > 0 or table.header is None or _counts_rows(table, column)

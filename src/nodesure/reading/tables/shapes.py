@@ -143,7 +143,7 @@ def _adjacency_matrix(table: Table, options: ReadOptions, log: Log) -> RawGraph 
     cells = table.take_columns(range(1, width))  # if the first column labels the rows
     is_square = width == table.n_rows + 1
     if header and is_square and not options.bipartite:
-        labels = _row_labels(table)
+        labels = table.text(0).to_pylist()
         if sorted(labels) == sorted(header[1:]):
             columns = {name: at for at, name in enumerate(header[1:])}
             cells = cells.take_columns([columns[label] for label in labels])
@@ -154,9 +154,9 @@ def _adjacency_matrix(table: Table, options: ReadOptions, log: Log) -> RawGraph 
     if header and options.bipartite:
         has_corner = width > 4 and is_row_counter(header[0])
         if is_asked or (has_corner and all(map(holds_numbers, cells.columns[:3]))):
-            return _labelled(cells, _row_labels(table), header[1:], options, log)
+            return _labelled(cells, table.text(0).to_pylist(), header[1:], options, log)
     if is_square and width > 4 and _is_matrix(cells):
-        return _labelled(cells, _row_labels(table), _row_labels(table), options, log)
+        return _labelled(cells, table.text(0).to_pylist(), table.text(0).to_pylist(), options, log)
     if header and 4 < width > table.n_rows / 2:
         _refuse_uneven_matrix(table, header[1:])
     if header and width == table.n_rows > 2 and (is_asked or _is_matrix(table)):
@@ -167,19 +167,13 @@ def _adjacency_matrix(table: Table, options: ReadOptions, log: Log) -> RawGraph 
 
 
 def _refuse_uneven_matrix(table: Table, names: Sequence[str]) -> None:
-    labels = set(_row_labels(table))
+    labels = set(table.text(0).to_pylist())
     if len(labels) == table.n_rows and len(labels & set(names)) > max(3, len(names) / 2):
         raise InputError(
             f"{table.name} looks like an adjacency matrix, but its rows and columns differ in "
             f"{listed(sorted(labels ^ set(names)))}. Give each node one row and one column, or add "
             "--bipartite or --layout edges."
         )
-
-
-def _row_labels(table: Table) -> list[str]:
-    return list(
-        as_text(table.columns[0].combine_chunks(), table.from_text).fill_null("").to_pylist()
-    )
 
 
 def _is_matrix(cells: Table) -> bool:

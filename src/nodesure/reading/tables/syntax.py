@@ -9,7 +9,6 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 
 from nodesure.errors import InputError
-from nodesure.reading.tables.bulk import Body
 from nodesure.reading.tables.cells import SPREADSHEET_ERRORS, is_number
 from nodesure.reading.tables.titles import Record
 
@@ -29,24 +28,16 @@ class Syntax:
     separator: str
     quoting: bool
     hashtag_width: int  # a line such as `#news,#sport` is data if it has this many cells
-    doubtful: list[int] = field(default_factory=list)  # lines skipped for a mark with no space
+    doubtful: list[str] = field(default_factory=list)  # lines skipped for a mark with no space
 
-    def is_comment(self, line: str, number: int) -> bool:
+    def is_comment(self, line: str) -> bool:
         if _SURE_COMMENT.match(line):
             return True
         is_marked = line.startswith(COMMENT_MARKS) and not line.startswith(SPREADSHEET_ERRORS)
         if not is_marked or self.width_of(line) == self.hashtag_width:
             return False
-        self.doubtful.append(number)
+        self.doubtful.append(line.strip())
         return True
-
-    def body(self, first_line: int) -> Body:
-        ends = islice(re.finditer(rb"\r\n|\r|\n", self.text), first_line - 1)
-        start = max((end.end() for end in ends), default=0)
-        return Body(self.text, start, self.separator, self.quoting, COMMENT_MARKS)
-
-    def line_of(self, first_line: int, row: int) -> int:
-        return next(islice(self.records(first_line), row, None))[0]
 
     def width_of(self, line: str) -> int:
         return len(next(self.split(iter([line]), strict=False), ()))
@@ -58,7 +49,7 @@ class Syntax:
         def data_lines() -> Iterator[str]:
             nonlocal start
             for number, line in islice(enumerate(lines_of(self.text), 1), first_line - 1, None):
-                if start or not self.is_comment(line, number):
+                if start or not self.is_comment(line):
                     start = start or number
                     yield line
 

@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from nodesure.errors import InputError
 from nodesure.reading.options import Log, find_column
+from nodesure.reading.tables.cells import Numbers, as_text, read_numbers
 from nodesure.wording import listed, quoted
 
 
@@ -28,11 +29,6 @@ class Table:
     @property
     def from_text(self) -> bool:
         return self.separator is not None
-
-    @property
-    def is_unparsed(self) -> bool:
-        """Whether it is still text as split, so that its first row may be a header."""
-        return self.from_text and self.header is None and pa.types.is_string(self.columns[0].type)
 
     @property
     def n_rows(self) -> int:
@@ -60,6 +56,12 @@ class Table:
     def row(self, row: int) -> list[str]:
         cells = (column[row].as_py() for column in self.columns)
         return ["" if cell is None else str(cell).strip() for cell in cells]
+
+    def text(self, column: int) -> pa.Array:
+        return as_text(self.columns[column].combine_chunks(), self.from_text).fill_null("")
+
+    def numbers(self, column: int, n_rows: int | None = None) -> Numbers:
+        return read_numbers(self.columns[column][:n_rows], self.separator)
 
     def column_for(self, option: str, wanted: str) -> int:
         column = find_column(self.names, wanted, self.n_index)
