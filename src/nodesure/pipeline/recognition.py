@@ -42,7 +42,7 @@ class Fingerprints:
         neighbours = _some_neighbours(graph.adjacency)
         if columns is None:
             return cls(neighbours, None, None)
-        shape = columns.matrix.shape[1], SKETCH_WIDTH
+        shape = columns.named.shape[1], SKETCH_WIDTH
         projection = np.random.default_rng(0).standard_normal(shape, dtype=np.float32)
         sketches = _sketches(columns, projection)
         # Scaled to suit half precision.
@@ -188,7 +188,7 @@ def _by_features(before: np.ndarray, now: Floats) -> _Scorer:
 
 
 def _sketches(columns: EncodedColumns, projection: Floats) -> Floats:
-    sketches = np.asarray(columns.matrix @ projection, dtype=np.float32)
+    sketches = np.asarray(columns.named @ projection, dtype=np.float32)
     sketches[columns.missing] = np.nan
     return sketches
 

@@ -68,26 +68,22 @@ def _arcs(
     n_listed, n_loops = len(sources), len(sources) - int(np.count_nonzero(is_kept))
     if weights is not None:
         is_kept &= weights != 0
-    if not is_kept.all():
-        sources, targets = sources[is_kept], targets[is_kept]
-        weights = None if weights is None else weights[is_kept]
-    n_kept = len(sources)
-    values = np.ones(n_kept, np.float32) if weights is None else _in_range(weights, log)
+    n_kept = int(np.count_nonzero(is_kept))
+    values = is_kept.astype(np.float32) if weights is None else _in_range(weights * is_kept, log)
     if weights is not None and not adds:
         order = np.lexsort((values, -np.abs(values)))
         _, firsts = np.unique((sources * np.int64(n_nodes) + targets)[order], return_index=True)
         sources, targets, values = (each[order[firsts]] for each in (sources, targets, values))
     arcs = sp.csr_array((values, (sources, targets)), shape=(n_nodes, n_nodes))
     if weights is None and not adds:
-        arcs.data[:] = 1
+        arcs.data.clip(max=1, out=arcs.data)
+    arcs.eliminate_zeros()
     n_zeros, n_repeats = n_listed - n_loops - n_kept, n_kept - arcs.nnz
     log.counts["listed_edges"] = n_listed
     log.count("self_loops", n_loops, f"Dropped {counted(n_loops, 'self-loop')}.")
     log.count("zero_weights", n_zeros, f"Dropped {counted(n_zeros, 'edge')} of weight 0.")
     merging = "Added {} to the weights (see --repeats)." if adds else "Merged {}."
     log.count("duplicates", n_repeats, merging.format(counted(n_repeats, "repeated edge")))
-    if n_repeats:
-        arcs.eliminate_zeros()  # repeats of opposite sign may cancel
     return compact(arcs.astype(np.float32, copy=False))
 
 
@@ -96,7 +92,7 @@ def _pairs(arcs: sp.csr_array) -> sp.csr_array:
     back = arcs.T.tocsr()
     highest = arcs.maximum(back)
     if arcs.data.min(initial=0) >= 0:
-        return compact(highest.copy())  # the copy frees the room that SciPy reserved
+        return compact(highest)
     lowest = arcs.minimum(back)
     is_for = highest > -lowest
     return compact(lowest - lowest.multiply(is_for) + highest.multiply(is_for))
@@ -124,10 +120,8 @@ def _is_directed(
         return bool(np.any(raw.directed))
     if not raw.is_matrix:
         return n_mutual > 0
-    if (
-        n_mutual
-        and np.ptp(np.diff(arcs.indptr)) <= 1 < arcs.nnz / arcs.shape[0] < arcs.shape[0] / 2
-    ):
+    lengths = np.diff(arcs.indptr)  # one fewer where a point is not its own nearest
+    if n_mutual and np.ptp(lengths) <= 1 < lengths.max() < len(lengths) / 2:
         log.note("The rows are equally full, as nearest neighbours are: direction is not kept.")
         return False
     # One triangle is how a symmetric matrix is stored in half the room.
@@ -154,7 +148,7 @@ def _refuse_odd_weights(raw: RawGraph) -> None:
 def _in_range(weights: np.ndarray, log: Log) -> np.ndarray:
     """Only the ratios of weights matter, so those beyond float32 get another unit."""
     sizes = np.abs(weights)
-    low, high = float(sizes.min(initial=np.inf)), float(sizes.max(initial=0))
+    low, high = float(sizes.min(where=sizes > 0, initial=np.inf)), float(sizes.max(initial=0))
     if low < 1 / _HEAVIEST or high > _HEAVIEST:
         all_fit = high / low <= _HEAVIEST**2
         unit = low**0.5 * high**0.5 if all_fit else high

@@ -4,21 +4,18 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 
-from nodesure.arrays import Texts, membership, with_values
 from nodesure.errors import InputError
 from nodesure.graph import Graph
 from nodesure.preprocessing.columns.values import stored_by_values
 from nodesure.reading.adjacency import edge_matrices
 from nodesure.reading.ids import canonical_order, extended, note_lookalikes
 from nodesure.reading.joining import joined
+from nodesure.reading.node_types import edges_confirm
 from nodesure.reading.options import Log, ReadOptions
-from nodesure.reading.raw import OTHER, NodeRows, RawGraph
+from nodesure.reading.raw import NodeRows, RawGraph
 from nodesure.wording import counted, listed
-
-LEAST_MISSING_EDGES = 7  # chance leaves out so many expected edges once in a thousand graphs
 
 
 def assemble(
@@ -63,20 +60,9 @@ def assemble(
         **edge_matrices(raw, rows[:n_own], len(ids), options, log),
         **nodes.tags,
     )
-    if graph.types is None and proposed is not None and _are_types(graph, proposed):
+    if graph.types is None and proposed is not None and edges_confirm(graph, proposed):
         graph = without_columns(replace(graph, types=proposed), log.type_columns)
     return graph
-
-
-def _are_types(graph: Graph, kinds: Texts) -> bool:
-    """Unlike groups or categories, some type has no edge within it, and not by chance."""
-    codes, distinct = pd.factorize(np.where(pd.isna(kinds), OTHER, kinds))
-    members = membership(codes, len(distinct))
-    links = members.T @ with_values(graph.adjacency, np.ones(graph.adjacency.nnz)) @ members
-    if not links.nnz:
-        return False
-    is_apart, expected = links.diagonal() == 0, links.sum(axis=1) ** 2 / (2 * links.sum())
-    return bool(is_apart.all() or expected[is_apart].sum() > LEAST_MISSING_EDGES)
 
 
 def refuse_shifted(name: str, wanted: pa.Array, places: np.ndarray, ids: pa.Array) -> None:

@@ -18,7 +18,7 @@ from nodesure.reading.class_column import class_column
 from nodesure.reading.files import open_file
 from nodesure.reading.formats.matrices import ARRAY_KINDS, load_arrays, stored_labels
 from nodesure.reading.ids import find_rows, row_numbers
-from nodesure.reading.objects import as_array
+from nodesure.reading.libraries import as_array
 from nodesure.reading.options import Log
 from nodesure.reading.tables.header import settle_header
 from nodesure.reading.tables.keys import keyed_rows

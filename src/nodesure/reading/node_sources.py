@@ -17,9 +17,10 @@ import scipy.sparse as sp
 from nodesure.errors import InputError
 from nodesure.reading.files import File, open_file
 from nodesure.reading.formats import matrices
-from nodesure.reading.ids import find_rows, prefixed, row_numbers
+from nodesure.reading.ids import prefixed, row_numbers
+from nodesure.reading.libraries import as_array
 from nodesure.reading.limits import check_declared_nodes
-from nodesure.reading.objects import as_array
+from nodesure.reading.node_types import side_of, with_types
 from nodesure.reading.options import Log, ReadOptions
 from nodesure.reading.raw import NodeRows, RawGraph, node_matrix
 from nodesure.reading.tables.delimited import split_text
@@ -27,8 +28,6 @@ from nodesure.reading.tables.nodes import read_node_table
 from nodesure.reading.tables.sources import NODE_SHEETS, file_table
 from nodesure.reading.tables.syntax import SAMPLE_LINES, lines_of
 from nodesure.reading.tables.table import Table, frame_table
-from nodesure.reading.tables.vocabulary import side_name
-from nodesure.wording import listed
 
 _NO_EDGES = np.empty(0, dtype=np.intp)
 
@@ -97,36 +96,11 @@ def node_rows(
         parts.append(_rows(source, title, place, raw, has_order, options, log))
     if len(parts) > 1:
         log.require_matched("--id", [options.id] if options.id else [])
-    if options.node_type is not None:
-        return parts
-    if "types" in raw.tags:
-        return [_with_its_sides_type(part, raw) for part in parts]
-    ids = pa.concat_arrays([part.ids for part in parts])
-    if by_type or (len(set(titles)) == len(parts) > 1 and len(pc.unique(ids)) == len(ids)):
-        # Tables with the same columns may just be parts of one.
-        headers = {frozenset(_column_names(part)) for part in parts}
-        has_own = all("proposed_types" in part.tags for part in parts)
-        key = "types" if by_type or (len(headers) > 1 and not has_own) else "proposed_types"
-        for part, title in zip(parts, titles, strict=True):
-            part.tags.setdefault(key, np.full(len(part.ids), title, dtype=object))
-    return parts
+    return parts if options.node_type else with_types(parts, titles, raw, by_type)
 
 
 def _title(at: int, source: Any) -> str:
     return PurePath(source).name.partition(".")[0] if is_path(source) else f"table {at + 1}"
-
-
-def _column_names(part: NodeRows) -> tuple[str, ...]:
-    return (*(part.feature_names or ()), *(() if part.table is None else part.table.columns))
-
-
-def _with_its_sides_type(part: NodeRows, raw: RawGraph) -> NodeRows:
-    """So that a node without edges has the type of the others in its table."""
-    rows = find_rows(part.ids, raw.ids)
-    types = set(raw.tags["types"][rows[rows >= 0]])
-    if len(types) == 1:
-        part.tags["types"] = np.full(len(rows), types.pop(), dtype=object)
-    return part
 
 
 def _is_source(item: object) -> bool:
@@ -157,7 +131,7 @@ def _rows(
         rows, key = read_node_table(_table(nodes, ids, log), ids, options, log, place is not None)
         if not sides or pc.any(pc.is_in(rows.ids, raw.ids)).as_py():
             return rows
-        side = _side(rows.ids, sides, title, key, place)
+        side = side_of(rows.ids, sides, title, key, place)
         log.note(f"The rows of {title} are nodes of type {side!r}.")
         return replace(rows, ids=prefixed(rows.ids, raw.prefixes[side]))
     name = nodes.name if isinstance(nodes, File) else "the node matrix"
@@ -171,24 +145,3 @@ def _rows(
             "graph has other ids. Give a table with an id column."
         )
     return node_matrix(name, matrix, ids)
-
-
-def _side(
-    ids: pa.Array, sides: dict[str, pa.Array], title: str, key: str, place: int | None
-) -> str:
-    """The type that a table's id column or file is named after, else the one with the same ids."""
-    for name in (key, title):
-        for side in sides:
-            if side_name(name).removesuffix("s") == side_name(side).removesuffix("s"):
-                return side
-    shared = {side: pc.sum(pc.is_in(own, ids)).as_py() or 0 for side, own in sides.items()}
-    likeness = {side: n / (len(ids) + len(sides[side]) - n) for side, n in shared.items()}
-    alike = [side for side in sides if likeness[side] >= 0.9 * max(likeness.values())]
-    if len(alike) == 1:
-        return alike[0]
-    if place is not None and place < len(sides):
-        return list(sides)[place]
-    raise InputError(
-        f"The ids in {title} fit any of {listed(alike)}. Give its id column that name, or give a "
-        "table for each, in this order."
-    )

@@ -1,9 +1,10 @@
 """What the user asks of reading, and the log of what reading did."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
+from numbers import Integral
 from pathlib import PurePath
-from typing import Self
+from typing import Any, Self, TypeGuard
 
 from nodesure.errors import InputError
 from nodesure.wording import listed, quoted
@@ -39,6 +40,24 @@ class ReadOptions:
     batch: str | None = None
     skip_blank_ids: bool = False
 
+    @classmethod
+    def of(cls, **keywords: Any) -> Self:
+        """From `read_graph`'s keywords, where a position is a number and a list may be one name."""
+        for each in fields(cls):
+            given = keywords[each.name]
+            if each.type == str | None and given is not None:
+                keywords[each.name] = str(given)
+            elif each.default == ():
+                if getattr(given, "ndim", 1) > 1:
+                    raise InputError(
+                        f"`{each.name}` names columns. Pass a feature matrix as `nodes`."
+                    )
+                names = (
+                    [given] if isinstance(given, str | Integral) else () if given is None else given
+                )
+                keywords[each.name] = tuple(map(str, names))
+        return cls(**keywords)
+
     def __post_init__(self) -> None:
         if self.layout not in (None, *LAYOUTS):
             raise InputError(f"--layout is one of {listed(LAYOUTS)}, not {quoted(self.layout)}.")
@@ -67,7 +86,7 @@ class ReadOptions:
     def tag_columns(self) -> dict[str, str]:
         """The node columns that options name, by the field of Graph that each fills."""
         given = {key: getattr(self, option) for key, option in TAG_OPTIONS.items()}
-        return {key: column for key, column in given.items() if column and not is_none(column)}
+        return {key: column for key, column in given.items() if is_column(column)}
 
     @property
     def unweighted(self) -> bool:
@@ -141,6 +160,10 @@ def find_column(names: Sequence[str], wanted: str, n_index: int = 0) -> int | No
 
 def is_none(column: str | None) -> bool:
     return column is not None and column.lower() == "none"
+
+
+def is_column(option: str | None) -> TypeGuard[str]:
+    return bool(option) and not is_none(option)
 
 
 def is_position(wanted: str) -> bool:

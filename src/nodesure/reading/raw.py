@@ -20,7 +20,6 @@ from nodesure.reading.options import Log, ReadOptions
 from nodesure.reading.tables.table import Table
 
 OTHER = "other"  # the type of a node or an edge that is given none
-MOST_RELATIONS = 64  # each takes an index of all nodes
 Edges = tuple[np.ndarray, np.ndarray, np.ndarray | None]  # sources, targets and weights
 
 
@@ -129,3 +128,11 @@ def matrix_graph(
         name, ids, entries.row, entries.col, weights, is_matrix=True, numbered=not labels
     )
     return two_sided(raw, others, log) if options.bipartite else raw
+
+
+def indexed_graph(name: str, ends: np.ndarray, n_nodes: int) -> RawGraph:
+    """Edges as row numbers, two rows of them."""
+    check_declared_nodes(name, n_nodes, ends.size)
+    if len(ends) != 2 or ends.dtype.kind not in "iu" or ((ends < 0) | (ends >= n_nodes)).any():
+        raise InputError(f"{name}: the edges must be pairs of row numbers below {n_nodes:,}.")
+    return RawGraph(name, row_numbers(n_nodes), ends[0], ends[1], is_matrix=True, numbered=True)

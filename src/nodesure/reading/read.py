@@ -20,10 +20,11 @@ from nodesure.reading.datasets import dataset_arrays, is_dataset
 from nodesure.reading.files import File, open_file, parsing
 from nodesure.reading.formats import matrices
 from nodesure.reading.formats.text_graphs import text_graph
+from nodesure.reading.libraries import library_of
 from nodesure.reading.linking import linked
 from nodesure.reading.node_sources import is_path, node_rows, unlinked_points
-from nodesure.reading.objects import library_of, object_graph
-from nodesure.reading.options import TAG_OPTIONS, Log, ReadOptions, is_none
+from nodesure.reading.objects import object_graph
+from nodesure.reading.options import TAG_OPTIONS, Log, ReadOptions, is_column
 from nodesure.reading.raw import OTHER, NodeRows, RawGraph
 from nodesure.reading.tables.keys import IdMismatchError
 from nodesure.reading.tables.nodes import node_columns
@@ -62,34 +63,36 @@ def read_graph(
 ) -> Graph:
     """Read a file, a data set by name, or another library's object, which is left unchanged.
 
-    `nodes` is a table with an id column (a path or a DataFrame), or a matrix with a row per node,
-    or a list of those, which are joined by id, or a mapping from each type of node to its table.
     The keywords are the command line's options. A column is a name, or a position counted from 1.
-    What reading changed is in the result's `reading`.
+    For `weight`, `node_type`, `edge_type`, `time` and `name`, "none" declines an evident column.
+
+    Parameters
+    ----------
+    graph : a path, a data set's name, a table or list of edges, a matrix, or a graph object.
+    nodes : a table with an id column (a path or a DataFrame) or a matrix with a row per node;
+        a list of those, joined by id; or a mapping from each type of node to its table.
+    source, target, weight, edge_type, time : columns of the edges.
+    id, label_column, node_type, name, batch : columns or attributes of the nodes.
+    ignore, features, no_features : leave out these columns, use only these, or use none.
+    bipartite : sources and targets are two types of node, even where their ids are equal.
+    knn : `graph` is a table of features; link each row to so many nearest.
+    header, layout : whether the first row is names; "edges", "adjlist" or "matrix".
+    repeats : "sum" or "max" of the weights of an edge that is listed again.
+    directed, undirected : keep or drop direction, whatever the input says.
+    skip_blank_ids : leave out the rows that lack a node's id.
+
+    Returns
+    -------
+    The graph. What reading changed is in its `reading`.
+
+    Examples
+    --------
+    >>> graph = read_graph([("ann", "bo", 2), ("bo", "cy", -1)], directed=True)
+    >>> graph.n_nodes, graph.n_edges, graph.against.nnz, graph.arcs.nnz
+    (3, 2, 2, 2)
     """
-    options = ReadOptions(
-        source=_one(source),
-        target=_one(target),
-        weight=_one(weight),
-        id=_one(id),
-        ignore=_several(ignore),
-        features=_several(features),
-        no_features=no_features,
-        label_column=_one(label_column),
-        bipartite=bipartite,
-        knn=knn,
-        header=header,
-        layout=layout,
-        repeats=repeats,
-        directed=directed,
-        undirected=undirected,
-        node_type=_one(node_type),
-        edge_type=_one(edge_type),
-        time=_one(time),
-        name=_one(name),
-        batch=_one(batch),
-        skip_blank_ids=skip_blank_ids,
-    )
+    keywords = {key: value for key, value in locals().items() if key not in ("graph", "nodes")}
+    options = ReadOptions.of(**keywords)
     if (
         isinstance(graph, Graph)
         and nodes is None
@@ -101,18 +104,6 @@ def read_graph(
     except MemoryError as error:
         what = graph if is_path(graph) else "The graph"
         raise InputError(f"{what} does not fit in the memory that is free.") from error
-
-
-def _one(column: Column | None) -> str | None:
-    return None if column is None else str(column)
-
-
-def _several(columns: Column | Iterable[Column] | None) -> tuple[str, ...]:
-    if isinstance(columns, str | int):
-        return (str(columns),)
-    if getattr(columns, "ndim", 1) != 1:
-        raise InputError("`features` and `ignore` name columns. Pass a feature matrix as `nodes`.")
-    return () if columns is None else tuple(map(str, columns))
 
 
 def _read(source: Any, nodes: Any, options: ReadOptions) -> Graph:
@@ -133,7 +124,7 @@ def _read(source: Any, nodes: Any, options: ReadOptions) -> Graph:
         outer = node_rows(nodes, raw, has_order, options, log)
         log.note("The node table uses the nodes' numbers, so those are their ids instead.")
     for option, column in (("--edge-type", options.edge_type), ("--time", options.time)):
-        if column and not is_none(column) and option not in log.matched:
+        if is_column(column) and option not in log.matched:
             raise InputError(f"{option}: the edges of {raw.name} have no columns. Leave it out.")
     graph = assemble(raw, _inner_rows(raw, outer, options, log), outer, options, log)
     graph = _apply_choices(graph, options, log)

@@ -18,7 +18,13 @@ from nodesure.reading.tables.cells import (
     read_numbers,
 )
 from nodesure.reading.tables.table import Table
-from nodesure.reading.tables.vocabulary import header_score, is_sure_id, named_ends, words
+from nodesure.reading.tables.vocabulary import (
+    header_score,
+    is_sure_id,
+    named_ends,
+    names_both_ends,
+    words,
+)
 from nodesure.wording import counted, listed
 
 _TOTAL = re.compile(r"(?i)(grand |sub)?(totals?|sum|summe|gesamt):?")
@@ -121,7 +127,7 @@ def _comment_names(table: Table) -> list[str] | None:
 
 
 def _evidence(first: list[str], body: Table, node_ids: pa.Array | None) -> bool | None:
-    if _counts_up(first, body) or _has_empty_corner(first, body):
+    if names_both_ends(first) or _counts_up(first, body) or _has_empty_corner(first, body):
         return True
     pairs = list(zip(first, body.columns, strict=True))[:50]
     unlike = [

@@ -1,0 +1,77 @@
+"""An edge table's times, and when each node was active."""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from nodesure.errors import InputError
+from nodesure.reading.raw import RawGraph
+from nodesure.reading.tables.cells import (
+    holds_dates,
+    holds_numbers,
+    read_dates,
+    read_numbers,
+)
+from nodesure.reading.tables.table import Table
+from nodesure.reading.tables.vocabulary import (
+    is_only_time_name,
+    is_placeholder,
+    is_row_counter,
+    is_time_name,
+)
+
+_YEARS, _YYYYMMDD = (1900, 2100), (19_000_101, 21_001_231)
+_UNIX_TIMES = (10**8, 10**19)  # from seconds to nanoseconds
+
+
+def holds_times(table: Table, column: int) -> bool:
+    """Dates; numbers under a name for a time; else years, Unix times or a clock that only rises."""
+    cells, name = table.columns[column], table.header[column] if table.header else ""
+    if holds_dates(cells):
+        return True
+    if not ((is_time_name(name) or is_placeholder(name)) and holds_numbers(cells)):
+        return False
+    if table.header and column < 2 and is_row_counter(name):
+        return False
+    sample = cells.take(pa.array(np.arange(0, len(cells), max(1, len(cells) // 2000))))
+    values = read_numbers(sample, table.separator).values
+    values = values[np.isfinite(values)]
+    if not len(values):
+        return False
+    low, high = values.min(), values.max()
+    if is_only_time_name(name) or _UNIX_TIMES[0] <= np.quantile(values, 0.1) <= _UNIX_TIMES[1]:
+        return True
+    if (values % 1).any():
+        return False
+    rises = np.mean(np.diff(values) >= 0) > 0.99 if len(values) > 20 else False
+    is_clock = rises and high > 10_000 and len(np.unique(values)) > len(values) / 2
+    return bool(is_clock or any(a <= low and high <= b for a, b in (_YEARS, _YYYYMMDD)))
+
+
+def activity(raw: RawGraph, table: Table, column: int) -> np.ndarray:
+    seconds = _seconds(table, column)
+    first, last = np.full((2, len(raw.ids)), np.nan)
+    for nodes in (raw.sources, raw.targets):
+        np.fmin.at(first, nodes, seconds)
+        np.fmax.at(last, nodes, seconds)
+    return np.stack([first, last], axis=1)
+
+
+def _seconds(table: Table, column: int) -> np.ndarray:
+    """Since 1970, where the unit is evident. Other numbers, such as steps, stay as they are."""
+    cells = table.columns[column]
+    if holds_dates(cells):
+        return np.asarray((read_dates(cells)[0] - np.datetime64(0, "s")) / np.timedelta64(1, "s"))
+    values = read_numbers(cells, table.separator).values
+    values = np.where(np.isfinite(values), values, np.nan)
+    if np.isnan(values).all():
+        raise InputError(
+            f"--time: {table.title(column)} of {table.name} holds no dates or numbers."
+        )
+    low, high = np.nanmin(values), np.nanmax(values)
+    if _YEARS[0] <= low <= high <= _YEARS[1]:
+        return np.asarray((values - 1970) * 365.2425 * 86_400)
+    if _YYYYMMDD[0] <= low <= high <= _YYYYMMDD[1]:
+        days = pd.to_datetime(pd.Series(values), format="%Y%m%d", errors="coerce")
+        return np.asarray((days - pd.Timestamp(0)).dt.total_seconds())
+    return np.asarray(values / 1000 ** np.searchsorted([1e11, 1e14, 1e17], high))
