@@ -1,0 +1,1 @@
+"""Missing and suspect edges, learned from edges that are hidden on purpose."""
