@@ -10,6 +10,7 @@ from nodesure.errors import InputError
 from nodesure.graph import Graph
 from nodesure.labels.classifier import class_codes
 from nodesure.pipeline import model as pipeline
+from nodesure.pipeline.links import read_kept
 from nodesure.pipeline.loading import read_model
 from nodesure.progress import Progress
 from nodesure.reading.assignments import read_assignments
@@ -85,6 +86,7 @@ def audit(
 def load(path: str | Path) -> Result:
     """A result that `fit`, `apply`, `audit` or `Result.save` wrote."""
     record = read_record(path)
+    read_kept(record, Path(path).expanduser())
     return Result.of(record, read_model(path, record))
 
 

@@ -1,7 +1,7 @@
 """What a run found, as plain data."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -9,6 +9,10 @@ import scipy.sparse as sp
 
 from nodesure.arrays import Floats, Groups, Mask
 from nodesure.graph import Graph
+
+if TYPE_CHECKING:
+    from nodesure.links.finder import Finder
+    from nodesure.links.learning import LinkModel
 
 SURE, REVIEW, UNKNOWN = "sure", "review", "unknown"
 UNSTABLE = 0.5  # below this stability, a cluster is more often lost than kept
@@ -34,6 +38,8 @@ class Kept:
     """What is worked out on first use. It rests on the graph alone, and not on the clusters."""
 
     missing_links: pd.DataFrame | None = None  # every node's likeliest, as `Result.links` gives
+    link_model: "LinkModel | None" = None
+    finder: "Finder | None" = None  # in memory only
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -1,6 +1,7 @@
 """What users hold after a fit: the findings, and the model behind them."""
 
 from concurrent.futures import ThreadPoolExecutor
+from copy import deepcopy
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -11,6 +12,7 @@ from nodesure.config import DEFAULT_COVERAGE, check_coverage
 from nodesure.errors import InputError
 from nodesure.labels.suggestion import worth_labelling
 from nodesure.pipeline import cutting
+from nodesure.pipeline import links as linking
 from nodesure.pipeline import model as pipeline
 from nodesure.pipeline.model import Model
 from nodesure.progress import Progress
@@ -64,6 +66,7 @@ class Result(Record):
             tables = pool.submit(write_record, self, folder)
             model = pool.submit(save_model, folder / MODEL_FILE, self.model)
             (folder / REPORT_FILE).write_bytes(render_page(self))
+            linking.write_kept(self, folder)
             n_escaped, _ = tables.result(), model.result()
         if n_escaped and progress is not None:
             progress.notice(
@@ -127,6 +130,23 @@ class Result(Record):
         return self.nodes.iloc[
             worth_labelling(self.embeddings, 1 - sureness, passed_over, count, generator)
         ]
+
+    def links(
+        self,
+        ids: Any = None,
+        per_node: int = linking.DEFAULT_PER_NODE,
+        *,
+        pairs: Any = None,
+        suspect: bool = False,
+        progress: Progress | None = None,
+    ) -> pd.DataFrame:
+        """Missing edges, as a table of `source`, `target`, `probability` and `reason`."""
+        run = Run.on("cpu", self.model.settings.seed, progress)
+        return linking.links(self, self.model, ids, per_node, pairs, suspect, run)
+
+    def link_quality(self) -> dict[str, Any]:
+        """How well `links` finds edges that it hid from itself, beside simple baselines."""
+        return deepcopy(linking.link_model(self, self.model, Run(self.model.settings.seed)).quality)
 
     def explain(self, node: object, similar: int = 10) -> Story:
         """Why the node with this id is where it is. The story prints as text."""

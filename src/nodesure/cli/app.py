@@ -16,11 +16,24 @@ from nodesure.cli.explain import explain
 from nodesure.cli.export import export
 from nodesure.cli.fitting import apply, audit, fit
 from nodesure.cli.labels import classify, suggest
+from nodesure.cli.links import links
 from nodesure.cli.reproduce import reproduce
 from nodesure.errors import InputError, NodesureError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (fit, cut, apply, audit, classify, suggest, explain, export, check, reproduce):
+for command in (
+    fit,
+    cut,
+    apply,
+    audit,
+    classify,
+    suggest,
+    links,
+    explain,
+    export,
+    check,
+    reproduce,
+):
     app.command()(command)
 
 

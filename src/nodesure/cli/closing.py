@@ -44,6 +44,9 @@ def _show_match(match: dict[str, Any]) -> None:
         f"{match['kept']:.0%} of the {counted(match['shared_nodes'], 'shared node')} "
         "kept their cluster."
     )
+    if "new_nodes" in match:
+        counts = (f"{match[f'{kind}_nodes']:,} {kind}" for kind in ("new", "moved", "gone"))
+        say(f"Nodes: {', '.join(counts)}.")
     for split in match["splits"]:
         say(f"  Cluster {split['old']} split into {', '.join(map(str, split['into']))}.")
     for merge in match["merges"]:

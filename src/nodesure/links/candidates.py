@@ -36,8 +36,11 @@ class Candidates:
         type_starts = np.r_[0, np.bincount(edges.types).cumsum()]
         return cls(edges, moves, np.lexsort((-degrees, edges.types)), type_starts)
 
-    def __call__(self, sources: Groups, count: int) -> tuple[Groups, Groups]:
-        """Pairs that could be edges and are not: `count` for each source, if there are so many."""
+    def __call__(self, sources: Groups, count: int) -> tuple[Groups, Groups, Groups]:
+        """Pairs that could be edges and are not, `count` for each source if there are so many.
+
+        With them comes a rough rank of each among its source's, from 0.
+        """
         edges, moves = self.edges, self.moves
         found = _walk_ends(
             (moves.indptr, moves.indices, moves.data),
@@ -46,8 +49,8 @@ class Candidates:
             sources,
             count,
         )
-        is_found = found >= 0
-        return np.repeat(sources, is_found.sum(axis=1)), found[is_found]
+        rows, places = np.nonzero(found >= 0)
+        return sources[rows], found[rows, places], places % (count // 2)
 
 
 def _chances(weights: sp.csr_array) -> sp.csr_array:
@@ -69,7 +72,11 @@ def _walk_ends(
     found = np.full((len(sources), count), -1, np.int64)
     scores, masses = np.zeros((size, 2), np.float32), np.zeros(size, np.float32)
     seen_by, barred_for = np.full(size, -1, np.int32), np.full(size, -1, np.int32)
-    seen, front, ahead = np.empty(size, np.int64), np.empty(size, np.int64), np.empty(size, np.int64)
+    seen, front, ahead = (
+        np.empty(size, np.int64),
+        np.empty(size, np.int64),
+        np.empty(size, np.int64),
+    )
     carried, best = np.empty(size, np.float32), np.empty(count, np.float32)
     for row in range(len(sources)):
         source, mine = sources[row], found[row]
@@ -81,7 +88,9 @@ def _walk_ends(
             n_ahead, allowance = 0, budget / max(carried[:n_front].sum(), 1e-30)
             for place in range(n_front):
                 start, mass = starts[front[place]], carried[place]
-                for at in range(start, min(starts[front[place] + 1], start + int(mass * allowance))):
+                for at in range(
+                    start, min(starts[front[place] + 1], start + int(mass * allowance))
+                ):
                     if masses[columns[at]] == 0:
                         ahead[n_ahead] = columns[at]
                         n_ahead += 1
@@ -91,18 +100,22 @@ def _walk_ends(
                 front[place], carried[place], masses[node] = node, masses[node], 0
                 if barred_for[node] != row and is_wanted[types[node]]:
                     if seen_by[node] != row:
-                        seen_by[node], seen[n_seen], scores[node, 0], scores[node, 1] = row, node, 0, 0
+                        seen_by[node], seen[n_seen], scores[node, 0], scores[node, 1] = (
+                            row,
+                            node,
+                            0,
+                            0,
+                        )
                         n_seen += 1
                     for parity in range(2):
                         scores[node, parity] += STEP_SCORES[step, parity] * carried[place]
             n_front = n_ahead
 
-        n_found = 0
-        for parity, end in ((1, count // 2), (0, count)):
-            first = n_found
+        for parity, first, end in ((0, 0, count // 2), (1, count // 2, count)):
+            n_found = first
             for node in seen[:n_seen]:
                 score = scores[node, parity]
-                if barred_for[node] == row or score == 0 or end == first:
+                if barred_for[node] == row or score == 0:
                     continue
                 if n_found < end:
                     n_found += 1
@@ -116,14 +129,14 @@ def _walk_ends(
             for node in mine[first:n_found]:
                 barred_for[node] = row
         # Where the walks reach too few, the best linked nodes of each type fill the list.
-        n_wanted = is_wanted.sum()
+        free, n_filled, n_wanted = np.flatnonzero(mine < 0), 0, is_wanted.sum()
         for kind in range(len(is_wanted)):
             if is_wanted[kind]:
-                end, n_wanted = n_found + (count - n_found) // n_wanted, n_wanted - 1
+                end, n_wanted = n_filled + (len(free) - n_filled) // n_wanted, n_wanted - 1
                 for node in popular[type_starts[kind] : type_starts[kind + 1]]:
-                    if n_found == end:
+                    if n_filled == end:
                         break
                     if barred_for[node] != row:
-                        mine[n_found] = node
-                        n_found += 1
+                        mine[free[n_filled]] = node
+                        n_filled += 1
     return found

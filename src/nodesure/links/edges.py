@@ -58,13 +58,16 @@ class Edges:
         are_seen = self.type_pairs[self.types[sources], self.types[targets]] > 0
         return np.asarray(are_seen & (sources != targets))
 
+    def are_open(self, sources: Groups, targets: Groups) -> Mask:
+        """Whether they could be a missing edge."""
+        return self.are_possible(sources, targets) & ~holds(self.taken, sources, targets)
+
     def dealt(self, n_folds: int, random: np.random.Generator) -> Groups:
         """A fold for each entry of `arcs`. Without direction, an edge's two entries share one."""
-        folds = (random.permutation(self.arcs.nnz) % n_folds + 1).astype(np.int16)
+        folds = (random.permutation(self.count) % n_folds).astype(np.int16)
         if self.is_directed:
-            return folds - 1
-        upper = sp.triu(with_values(self.arcs, folds), format="csr")
-        upper.data = (random.permutation(upper.nnz) % n_folds + 1).astype(np.int16)
+            return folds
+        upper = with_values(sp.triu(self.arcs, format="csr"), folds + 1)
         return np.asarray(_tidy(upper + upper.T).data - 1)
 
     def split(self, is_hidden: Mask) -> tuple[Self, sp.csr_array]:
@@ -74,6 +77,11 @@ class Edges:
             for mask in (~is_hidden, is_hidden)
         )
         return replace(self, arcs=kept), hidden
+
+
+def ends_of(matrix: sp.csr_array) -> tuple[Groups, Groups]:
+    """The row and the column of each entry, in the one type that the kernels are compiled for."""
+    return rows_of_entries(matrix).astype(np.int64), matrix.indices.astype(np.int64)
 
 
 def holds(matrix: sp.csr_array, rows: Groups, columns: Groups) -> Mask:

@@ -1,6 +1,7 @@
 """How alike nodes' features are. None of it rests on the edges, so hiding some changes nothing."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -9,13 +10,14 @@ import torch
 
 from nodesure.arrays import Floats, Groups, compact
 from nodesure.embedding.reduction import Reduction
+from nodesure.links.edges import ends_of
 from nodesure.links.products import dense_dots, sparse_dots
 from nodesure.maths.propagation import CPU
 from nodesure.maths.rows import as_array, unit_rows
 from nodesure.preprocessing.encoding import EncodedColumns
 from nodesure.preprocessing.neighbours import neighbour_graph
 
-WIDTH = 256
+CELLS, WIDTHS = 2**26, (32, 256)
 N_ALIKE, N_SEARCHED = 10, 2000
 
 
@@ -30,7 +32,8 @@ class Likeness:
         if columns is None or (~columns.missing).sum() <= N_ALIKE:
             return None
         matrix, present = columns.matrix, ~columns.missing
-        reduction = Reduction.fit(matrix, present, WIDTH, generator, CPU)
+        width = int(np.clip(CELLS // len(present), *WIDTHS))
+        reduction = Reduction.fit(matrix, present, width, generator, CPU)
         reduced = as_array(unit_rows(reduction.transform(matrix, present, CPU), in_place=True))
         words = None
         if isinstance(matrix, sp.csr_array):
@@ -40,6 +43,20 @@ class Likeness:
         near = neighbour_graph(reduced[rows, :128], N_ALIKE, n_candidates=N_SEARCHED).tocoo()
         alike = sp.csr_array((near.data, (rows[near.row], rows[near.col])), (len(present),) * 2)
         return cls(reduced, words, compact(alike))
+
+    @cached_property
+    def of_nodes(self) -> list[np.ndarray]:
+        """How crowded each node's features are, which says how much a given cosine means."""
+        (rows, others), counts = ends_of(self.alike), np.diff(self.alike.indptr)
+        cosines = np.bincount(rows, self(rows, others), len(counts)) / counts.clip(min=1)
+        lengths = [] if self.words is None else [np.log1p(np.diff(self.words.indptr))]
+        return [np.log1p(counts), cosines, *lengths]
+
+    @cached_property
+    def notable(self) -> float:
+        """The cosine that one random pair in a hundred exceeds."""
+        rows = np.random.default_rng(0).choice(np.unique(self.alike.indices), (2, 10_000))
+        return float(np.quantile(self(*rows.astype(np.int64)), 0.99))
 
     def __call__(self, sources: Groups, targets: Groups) -> Floats:
         """The cosine of each pair's features."""

@@ -36,6 +36,7 @@ def cut(record: Record, model: Model, level: int | None, count: int | None) -> t
     warnings = result_warnings(hierarchy, placement, count, tables.clusters)
     account |= {"command": "cut", "warnings": [*(columns.notices if columns else ()), *warnings]}
     account.pop("match", None)  # it was about the level that was shown
+    nodes = nodes.drop(columns="earlier_cluster", errors="ignore")
     record = replace(record, summary=account, **tables._replace(nodes=nodes)._asdict())
     return with_label_tallies(record) if "given_label" in nodes else record, replace(
         model, levels=levels

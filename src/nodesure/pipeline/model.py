@@ -19,6 +19,7 @@ from nodesure.methods.choice import Method
 from nodesure.methods.job import FEATURES, Findings
 from nodesure.methods.sharing import Task, lead
 from nodesure.pipeline import numbering
+from nodesure.pipeline.changes import with_changes
 from nodesure.pipeline.recognition import Fingerprints, KnownNodes, Recognition, recognise
 from nodesure.preprocessing.encoding import ColumnEncoder, EncodedColumns, describe_columns
 from nodesure.presets import VGECLE_METHODS
@@ -89,6 +90,8 @@ def fit(
     model = Model(settings, graph.ids, encoder, method, levels, is_given, fingerprints)
     record = _record(model, graph, columns, described, findings, run)
     record.summary.update(extra)
+    if earlier and rows is not None:
+        record = with_changes(record, earlier, rows)
     if labels is None:
         return record, model
     return classify(record, model, labels, settings.coverage, run)
