@@ -148,13 +148,13 @@ class Result(Record):
         """How well `links` finds edges that it hid from itself, beside simple baselines."""
         return deepcopy(linking.link_model(self, self.model, Run(self.model.settings.seed)).quality)
 
-    def explain(self, node: object, similar: int = 10) -> Story:
+    def explain(self, node: object, similar: int = 10, *, any_type: bool = False) -> Story:
         """Why the node with this id is where it is. The story prints as text."""
-        return story_of(self, node, similar)
+        return story_of(self, node, similar, any_type)
 
-    def similar(self, node: object, count: int = 10) -> pd.DataFrame:
+    def similar(self, node: object, count: int = 10, *, any_type: bool = False) -> pd.DataFrame:
         """The rows of `nodes` whose embeddings are most like this node's, with a `similarity`."""
-        return similar_nodes(self, node, count)
+        return similar_nodes(self, node, count, any_type)
 
     # Matplotlib and NetworkX are slow to import, so the methods below do it on first use.
 

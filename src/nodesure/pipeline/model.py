@@ -119,6 +119,7 @@ def classify(
 @plain_torch()
 def apply(model: Model, graph: Graph, run: Run, same_nodes: bool | None = None) -> Record:
     """`same_nodes` says outright whether an id that the model knows is the node that it knows."""
+    graph = model.columns.with_own_columns(graph) if model.columns else graph
     described = describe_columns(graph, model.columns) if model.columns else {}
     run.progress.read(graph, described)
     graph, columns = replace(graph, labels=None), None
