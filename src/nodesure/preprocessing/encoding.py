@@ -29,6 +29,11 @@ class EncodedColumns:
     def named(self) -> Matrix:
         return self.matrix if self.uncorrected is None else self.uncorrected
 
+    @property
+    def values_per_row(self) -> float:
+        """Of the nodes with features. A title of two words says little, however wide the matrix."""
+        return float((self.named != 0).sum() / max((~self.missing).sum(), 1))
+
 
 @dataclass(frozen=True, eq=False)
 class ColumnEncoder:
