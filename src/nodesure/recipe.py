@@ -85,21 +85,15 @@ class Recipe:
     sure_confidence: float = 0.85  # sure nodes then keep their cluster 95 times in 100
     least_closeness: float = 0.2  # the cosine with the nearest cluster that noise reaches
 
-    # Encoder; the temperature, the drop and the prior are close to VGCL's on Cora
-    steps: int = 80  # the loss has levelled off by then
-    batch_size: int = 512  # enough negatives for InfoNCE
-    learning_rate: float = 3e-3  # as fast as so few steps allow
-    temperature: float = 0.5
-    view_neighbours: int = 8  # so that a step costs the same on any graph
-    column_drop: float = 0.3
-    neighbour_positives: float = 0.5  # pulls neighbours together, as propagation would
-    initial_raw_deviation: float | None = -4.0  # None makes the encoder deterministic
-    prior_variance: float = 0.0025
-    prior_weight: float = 1e-5
-    weight_draws: int = 8  # behind CMDS
-
     # Embedding: the lengths of its parts, beside 1 for the neighbourhood's, by the linear probe
     own_share: float = 0.85
     few_directions: int = 3  # with fewer that agree, features are taken as each node's own
     unshared_bonus: float = 8.0  # where neighbours share no features, a node's own say most
+    company_share: float = 1.0
+    role_share: float = 0.5
     code_share: float = 0.5
+    ridge: float = 0.01  # about as firm as a classifier that has a few hundred labels
+
+    # CMDS
+    view_share: float = 0.6  # of a view's whole deviation, across one border
+    temperature: float = 0.3  # of that deviation: a view beyond the border is then unlikely

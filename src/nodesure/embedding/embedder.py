@@ -1,4 +1,4 @@
-"""The embedding: a node's own signal, its neighbourhood's, the encoder's mean, and its clusters."""
+"""The embedding: a node's own features, its neighbourhood, its company, roles and clusters."""
 
 from dataclasses import dataclass
 from typing import NamedTuple, Self
@@ -7,94 +7,92 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from nodesure.arrays import Floats
-from nodesure.embedding.encoder import SAMPLING, TRAINING, Encoder, Signals
+from nodesure.arrays import Floats, Integers
+from nodesure.embedding.company import KnownCompany, PredictedCompany, Signals
 from nodesure.embedding.signal import Smoothed
 from nodesure.maths.rows import as_array, as_tensor, by_chunks, unit_rows
 from nodesure.recipe import Recipe
-from nodesure.runtime.run import Run
 from nodesure.runtime.shard import Shard
 
 # The columns of each part. Together they are at most 512.
-MOST_WIDTH, OWN_WIDTH, UNSHARED_WIDTH, AROUND_WIDTH, CODE_WIDTH = 512, 256, 416, 112, 32
+MOST_WIDTH, OWN_WIDTH, UNSHARED_WIDTH, PART_WIDTH, CODE_WIDTH = 512, 256, 416, 128, 32
 
 
-class Embedded(NamedTuple):
-    """A shard's rows."""
+class Inputs(NamedTuple):
+    """A shard's rows, but `known` is for all nodes."""
 
-    embeddings: Tensor
-    spread: Tensor
-    cmds: Tensor
+    signals: Signals
+    features: Tensor | None
+    roles: Tensor
+    known: Integers
+    options: Tensor  # a few clusters of each node
+    probabilities: Tensor
 
 
 @dataclass(frozen=True, eq=False)
-class Embedder:
-    encoder: Encoder
+class Layout:
+    own_width: int
+    part_width: int  # of the neighbourhood, and at most of the company
     unshared: Floats | None  # a weight per feature axis, if neighbours agree on hardly any
+    spreads_features: bool  # the neighbourhood is two steps of the features, not the signal
     codes: Floats  # a direction per cluster, by which memberships enter the embedding
 
     @classmethod
     def fit(
-        cls, signals: Signals, unshared: Tensor | None, n_clusters: int, recipe: Recipe, run: Run
-    ) -> Self:
-        """Without neighbours to tell signal from noise, the `unshared` axes that vary most lead."""
-        narrow = signals.narrowed(recipe.signal_width)
-        encoder = run.fitted(
-            TRAINING, Encoder, lambda random: Encoder.fit(narrow, recipe, random, run.progress)
-        )
-        weights, codes = None, np.eye(n_clusters, dtype=np.float32)
-        if unshared is not None:
-            squares = torch.linalg.vector_norm(unshared[:, :UNSHARED_WIDTH], dim=0).square()
-            weights = as_array(signals.shard.total(squares) ** 0.25)
-        if n_clusters > CODE_WIDTH:
-            directions = torch.randn(n_clusters, CODE_WIDTH, generator=run.generator("Codes"))
-            codes = unit_rows(directions).numpy()
-        return cls(encoder, weights, codes)
-
-    def transform(
-        self,
-        signals: Signals,
-        features: Tensor | None,
+        cls,
+        inputs: Inputs,
+        is_unshared: bool,
         spreads_features: bool,
-        memberships: tuple[Tensor, Tensor],
-        recipe: Recipe,
-        run: Run,
-    ) -> Embedded:
-        """`memberships` are a few clusters of each node, and their probabilities.
+        n_clusters: int,
+        generator: torch.Generator,
+    ) -> Self:
+        """Without neighbours to tell signal from noise, the axes that vary most lead."""
+        features, width, weights = inputs.features, 0, None
+        if features is not None:
+            width = min(features.shape[1], UNSHARED_WIDTH if is_unshared else OWN_WIDTH)
+            if is_unshared:
+                squares = torch.linalg.vector_norm(features[:, :width], dim=0).square()
+                weights = as_array(inputs.signals.shard.total(squares) ** 0.25)
+        codes = np.eye(n_clusters, dtype=np.float32)
+        if n_clusters > CODE_WIDTH:
+            codes = unit_rows(torch.randn(n_clusters, CODE_WIDTH, generator=generator)).numpy()
+        room = MOST_WIDTH - width - inputs.roles.shape[1] - CODE_WIDTH
+        return cls(width, min(PART_WIDTH, room // 2), weights, spreads_features, codes)
 
-        With `spreads_features`, the neighbourhood's part is two steps of the features themselves.
-        """
-        shard, (options, probabilities) = signals.shard, memberships
-        with run.timed(SAMPLING):
-            narrow = signals.narrowed(self.encoder.width)
-            encoded = self.encoder.transform(narrow, recipe, run.generator(SAMPLING), run.progress)
-            own_share, own = self._own(signals.own if features is None else features, recipe)
-            rest = min(AROUND_WIDTH, (MOST_WIDTH - CODE_WIDTH - own.shape[1]) // 2)
-            around, codes = signals.smooth[:, :rest], as_tensor(self.codes, own)
-            if spreads_features:
-                around = shard.convolution @ (shard.convolution @ own[:, :rest])
-            parts = [(own_share, own), (1.0, around), (1.0, encoded.mean[:, :rest])]
 
-            def embedding(rows: slice) -> Tensor:
-                code = probabilities[rows, None] @ codes[options[rows].long()]
-                scaled = [share * unit_rows(part[rows]) for share, part in parts]
-                return unit_rows(torch.cat([*scaled, recipe.code_share * code[:, 0]], dim=1))
+def embedded(
+    inputs: Inputs, layout: Layout, company: KnownCompany | PredictedCompany, recipe: Recipe
+) -> Tensor:
+    """Each part at its own length, and then each row at length 1."""
+    signals, features, roles, known, options, probabilities = inputs
+    own_share, own = _own(signals.own if features is None else features, layout, recipe)
+    kept = company.transform(signals, known)
+    around, step = signals.smooth[:, : layout.part_width], signals.shard.convolution
+    if layout.spreads_features:
+        around = step @ (step @ own[:, : layout.part_width])
+    parts = [(own_share, own), (1.0, around), (recipe.company_share, kept)]
+    codes = recipe.code_share * as_tensor(layout.codes, own)
 
-            embeddings = by_chunks(embedding, len(own), MOST_WIDTH, own.device)
-        # The spread is the encoder's, whose part is this share of the embedding's length.
-        length = (sum(share**2 for share, _ in parts) + recipe.code_share**2) ** 0.5
-        return Embedded(embeddings, encoded.spread / length, encoded.cmds)
+    def embedding(rows: slice) -> Tensor:
+        code = (probabilities[rows, None] @ codes[options[rows].long()])[:, 0]
+        scaled = [unit_rows(part[rows]).mul_(share) for share, part in parts]
+        whole = torch.cat([*scaled, recipe.role_share * roles[rows], code], dim=1)
+        return unit_rows(whole, in_place=True)
 
-    def _own(self, rows: Tensor, recipe: Recipe) -> tuple[float, Tensor]:
-        """The part of the embedding that is the node's own, and its length."""
-        if self.unshared is None:
-            return recipe.own_share, rows[:, :OWN_WIDTH]
-        own = rows[:, : len(self.unshared)] * as_tensor(self.unshared, rows)
-        return recipe.own_share + recipe.unshared_bonus * min(own.shape[1] / OWN_WIDTH, 1) ** 2, own
+    return by_chunks(embedding, len(own), MOST_WIDTH, own.device)
+
+
+def _own(rows: Tensor, layout: Layout, recipe: Recipe) -> tuple[float, Tensor]:
+    """The length of the part that is the node's own, and that part."""
+    own = rows[:, : layout.own_width]
+    if layout.unshared is None:
+        return recipe.own_share, own
+    bonus = recipe.unshared_bonus * min(layout.own_width / OWN_WIDTH, 1) ** 2
+    return recipe.own_share + bonus, own * as_tensor(layout.unshared, rows)
 
 
 def side_by_side(shard: Shard, parts: list[Smoothed]) -> Signals:
-    """The encoder's input. It may overwrite the parts."""
+    """All signals as one. It may overwrite the parts."""
     own, around = (
         unit_rows(each[0] if len(each) == 1 else torch.cat(each, dim=1), in_place=True)
         for each in ([part.own for part in parts], [part.around for part in parts])

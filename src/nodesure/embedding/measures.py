@@ -49,6 +49,14 @@ def psfv(embeddings: Moments) -> Tensor:
     return embeddings.variance.mean(dim=1)
 
 
+def cmds(mean: Tensor, mean_square: Tensor) -> Tensor:
+    """VGCL's equation 6, from the moments of a node's M likelihoods l.
+
+    1 / (M sum_j (l_j / sum l)^2) = E[l]^2 / E[l^2]: 1 if they are alike, 1/M if one has it all.
+    """
+    return (mean.square() / mean_square).clamp_max(1)
+
+
 class Likelihoods:
     """The measures that rest on each node's contrastive loss over the draws added so far."""
 

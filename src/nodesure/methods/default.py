@@ -11,17 +11,15 @@ from nodesure.arrays import Floats
 from nodesure.clusters.edges import ACROSS, FLOW
 from nodesure.clusters.ground import Ground, View, survey
 from nodesure.clusters.hierarchy import Hierarchy
-from nodesure.clusters.partition import Nodes
 from nodesure.embedding.agreement import Agreement
-from nodesure.embedding.embedder import Embedder, side_by_side
-from nodesure.embedding.encoder import Signals
+from nodesure.embedding.embedder import side_by_side
 from nodesure.embedding.known_rows import KnownRows
 from nodesure.embedding.pattern import Pattern, across, flow
 from nodesure.embedding.reduction import Reduction
 from nodesure.embedding.signal import Signal, Smoothed, latent_of
 from nodesure.embedding.spectrum import Spectrum
 from nodesure.maths.rows import as_array, as_tensor, unit_rows
-from nodesure.methods.findings import findings_of, fit_embedder
+from nodesure.methods.findings import Embedder
 from nodesure.methods.job import DRAWS, FEATURES, Findings, Job
 
 SIGNAL, PATTERN, STRUCTURE = "Signal", "Pattern", "Structure"
@@ -71,25 +69,21 @@ class Default:
         hierarchy = job.hierarchy(nodes, ground)
         del ground
         inputs = side_by_side(job.shard, parts)
-        embedder = fit_embedder(job, hierarchy, inputs, features, n_agreeing)
-        fitted = cls(reduction, tuple(signals), hierarchy, embedder, evidence, pattern)
-        return fitted, fitted._findings(job, nodes, inputs, features)
+        spreads = pattern is None and rest < recipe.least_share
+        arguments = job, hierarchy, nodes, inputs, features, n_agreeing, spreads
+        embedder, findings = Embedder.fit_transform(*arguments)
+        return cls(reduction, tuple(signals), hierarchy, embedder, evidence, pattern), findings
 
     def transform(self, job: Job) -> Findings:
         features = _reduced(self.reduction, job)
         parts = _smoothed(self.signals, job, features) + _patterned(self.pattern, job)
         nodes = job.nodes(latent_of(parts), features, self.hierarchy.main.block_model.pattern)
-        return self._findings(job, nodes, side_by_side(job.shard, parts), features)
+        inputs = side_by_side(job.shard, parts)
+        return self.embedder.transform(job, self.hierarchy, nodes, inputs, features)
 
     @property
     def rests_on_ids(self) -> bool:
         return not self.signals or isinstance(self.signals[0].source, KnownRows)
-
-    def _findings(
-        self, job: Job, nodes: Nodes, inputs: Signals, features: Tensor | None
-    ) -> Findings:
-        spreads = len(self.signals) == 1 and not self.rests_on_ids and self.signals[0].reach > 0
-        return findings_of(job, self.hierarchy, self.embedder, nodes, inputs, features, spreads)
 
 
 def _fit_reduction(job: Job) -> Reduction | None:

@@ -1,33 +1,111 @@
 """The default method's last step: from its tree and signals to every node's findings."""
 
-from dataclasses import replace
+from dataclasses import dataclass
+from typing import Self
 
+import numpy as np
+import torch
 from torch import Tensor
 
+from nodesure.arrays import Groups
 from nodesure.clusters.hierarchy import Hierarchy
-from nodesure.clusters.partition import Nodes
-from nodesure.embedding.embedder import Embedder
-from nodesure.embedding.encoder import Signals
+from nodesure.clusters.partition import Nodes, Settled
+from nodesure.embedding.company import KnownCompany, PredictedCompany, Signals
+from nodesure.embedding.embedder import Inputs, Layout, embedded
+from nodesure.embedding.standard_roles import StandardRoles
+from nodesure.maths.rows import as_array, as_tensor
 from nodesure.methods.job import Findings, Job
+from nodesure.preprocessing.roles import roles_of
+from nodesure.record import Placement
+from nodesure.trust.cmds import Classifiers, variances
+
+EMBEDDING, UNCERTAINTY = "Embedding", "Uncertainty"
+SAMPLE_SIZE = 8192
+PREDICTED_WIDTH = 48
 
 
-def fit_embedder(
-    job: Job, hierarchy: Hierarchy, inputs: Signals, features: Tensor | None, n_agreeing: int
-) -> Embedder:
-    recipe = replace(job.settings.recipe, steps=job.settings.epochs or job.settings.recipe.steps)
-    unshared = features if n_agreeing < recipe.few_directions else None
-    return Embedder.fit(inputs, unshared, hierarchy.n_clusters, recipe, job.run)
+@dataclass(frozen=True, eq=False)
+class Embedder:
+    roles: StandardRoles
+    layout: Layout
+    company: KnownCompany | PredictedCompany
+    classifiers: Classifiers
+
+    @classmethod
+    def fit_transform(
+        cls,
+        job: Job,
+        hierarchy: Hierarchy,
+        nodes: Nodes,
+        signals: Signals,
+        features: Tensor | None,
+        n_agreeing: int,
+        spreads_features: bool,
+    ) -> tuple[Self, Findings]:
+        shard, run, recipe = job.shard, job.run, job.settings.recipe
+        draws, groups = hierarchy.draws, hierarchy.node_clusters
+        assert draws is not None and groups is not None
+        if job.settings.epochs:
+            run.progress.notice("The default method trains no network, so --epochs has no effect.")
+        main, placement = job.placed(hierarchy, nodes)
+        with run.timed(EMBEDDING):
+            generator = run.generator(EMBEDDING)
+            atoms = np.where(groups >= 0, draws.atoms, -1)
+            sample = _sample(atoms, generator).to(shard.device)
+            roles = shard.by_first(lambda: StandardRoles.fit(roles_of(job.graph)))
+            inputs = _inputs(job, roles, signals, features, main)
+            is_unshared = n_agreeing < recipe.few_directions
+            arguments = is_unshared, spreads_features, hierarchy.n_clusters, generator
+            layout = Layout.fit(inputs, *arguments)
+            company: KnownCompany | PredictedCompany
+            if spreads_features:
+                width = min(layout.part_width, PREDICTED_WIDTH)
+                company = shard.from_first(
+                    PredictedCompany.fit(
+                        signals, draws.members, atoms, sample, width, recipe.ridge, generator
+                    )
+                )
+            else:
+                company = shard.by_first(
+                    lambda: KnownCompany.fit(draws.members, atoms, layout.part_width, generator)
+                )
+            embeddings = embedded(inputs, layout, company, recipe)
+        with run.timed(UNCERTAINTY):
+            rows, chosen = shard.gather(embeddings, sample), as_array(sample)
+            classifiers = shard.by_first(
+                lambda: Classifiers.fit(rows, draws, atoms[chosen], groups[chosen], recipe.ridge)
+            )
+        fitted = cls(roles, layout, company, classifiers)
+        return fitted, fitted._findings(job, embeddings, placement)
+
+    def transform(
+        self,
+        job: Job,
+        hierarchy: Hierarchy,
+        nodes: Nodes,
+        signals: Signals,
+        features: Tensor | None,
+    ) -> Findings:
+        main, placement = job.placed(hierarchy, nodes)
+        with job.run.timed(EMBEDDING):
+            inputs = _inputs(job, self.roles, signals, features, main)
+            embeddings = embedded(inputs, self.layout, self.company, job.settings.recipe)
+        return self._findings(job, embeddings, placement)
+
+    def _findings(self, job: Job, embeddings: Tensor, placement: Placement | None) -> Findings:
+        with job.run.timed(UNCERTAINTY):
+            totals = variances(job.shard, embeddings)
+            cmds = self.classifiers.cmds(embeddings, totals, job.settings.recipe)
+        return Findings(embeddings, (totals / embeddings.shape[1]).sqrt(), cmds, placement)
 
 
-def findings_of(
-    job: Job,
-    hierarchy: Hierarchy,
-    embedder: Embedder,
-    nodes: Nodes,
-    inputs: Signals,
-    features: Tensor | None,
-    spreads_features: bool,
-) -> Findings:
-    main, placement = job.placed(hierarchy, nodes)
-    arguments = inputs, features, spreads_features, main[:2], job.settings.recipe, job.run
-    return Findings(*embedder.transform(*arguments), placement)
+def _sample(atoms: Groups, generator: torch.Generator) -> Tensor:
+    placed = torch.from_numpy(np.flatnonzero(atoms >= 0))
+    return placed[torch.randperm(len(placed), generator=generator)[:SAMPLE_SIZE]]
+
+
+def _inputs(
+    job: Job, roles: StandardRoles, signals: Signals, features: Tensor | None, main: Settled
+) -> Inputs:
+    columns = job.shard.dealt(roles.transform(roles_of(job.graph), job.graph.n_nodes))
+    return Inputs(signals, features, as_tensor(columns, signals.own), job.known, *main[:2])

@@ -11,6 +11,8 @@ from nodesure.clusters.partition import Nodes
 from nodesure.maths.rows import as_array, unit_rows
 from nodesure.methods.job import DRAWS, Job
 
+TRAINING, SAMPLING = "Training", "Sampling"
+
 
 def nodes_of(job: Job, embeddings: Floats, has_features: np.ndarray | bool = False) -> Nodes:
     """A node with neither edges nor features has an embedding, but it says nothing."""

@@ -10,12 +10,11 @@ from scipy.sparse.csgraph import connected_components
 from nodesure.arrays import Matrix
 from nodesure.clusters.hierarchy import Hierarchy
 from nodesure.clusters.partition import Nodes
-from nodesure.embedding.encoder import SAMPLING, TRAINING
 from nodesure.embedding.known_rows import KnownRows
 from nodesure.embedding.spectrum import Spectrum
 from nodesure.maths.rows import as_array
 from nodesure.methods.job import FEATURES, Findings, Job
-from nodesure.methods.published import hierarchy_of, nodes_of, one_spread
+from nodesure.methods.published import SAMPLING, TRAINING, hierarchy_of, nodes_of, one_spread
 from nodesure.methods.vgcl import model as vgcl
 from nodesure.presets import VGCLSettings
 

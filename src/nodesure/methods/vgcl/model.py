@@ -11,13 +11,13 @@ import torch
 from torch import Tensor, nn
 
 from nodesure.arrays import Floats, Matrix
-from nodesure.embedding.contrastive import GCNEncoder, ProjectionHead
 from nodesure.embedding.measures import Likelihoods, Moments, astd, min_max_scaled, psfv
 from nodesure.errors import InputError, TrainingError
 from nodesure.maths.infonce import info_nce
 from nodesure.maths.precision import fast_products
 from nodesure.maths.propagation import CPU, as_inputs, normalised_adjacency, typical_value
 from nodesure.maths.views import EdgeDropper, View, keep_mask
+from nodesure.methods.vgcl.network import GCNEncoder, ProjectionHead
 from nodesure.presets import VGCLSettings
 from nodesure.progress import SILENT, Progress
 from nodesure.training.checkpoint import Checkpoint

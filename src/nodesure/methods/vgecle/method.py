@@ -8,9 +8,8 @@ import torch
 
 from nodesure.arrays import Integers
 from nodesure.clusters.hierarchy import Hierarchy
-from nodesure.embedding.encoder import TRAINING
 from nodesure.methods.job import Findings, Job
-from nodesure.methods.published import hierarchy_of, nodes_of, one_spread
+from nodesure.methods.published import TRAINING, hierarchy_of, nodes_of, one_spread
 from nodesure.methods.vgecle import model as vgecle
 from nodesure.presets import VGECLESettings
 

@@ -3,14 +3,24 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from nodesure.storage.migrations import format_1_clusters, format_1_labels, format_1_nodes
+from nodesure.storage.migrations import (
+    format_1_clusters,
+    format_1_embedding,
+    format_1_labels,
+    format_1_nodes,
+)
 from nodesure.storage.migrations.saved import Saved
 
 FORMAT_VERSION = 2
 Rules = Mapping[str, Callable[[Saved], Saved]]
 # For each earlier version: by class name, what turns an instance into the next version's.
 STEPS: dict[int, tuple[Rules, ...]] = {
-    1: (format_1_labels.RULES, format_1_nodes.RULES, format_1_clusters.RULES)
+    1: (
+        format_1_labels.RULES,
+        format_1_nodes.RULES,
+        format_1_clusters.RULES,
+        format_1_embedding.RULES,
+    )
 }
 
 

@@ -24,14 +24,9 @@ _RECIPE = {
     "least_closeness": 0.2,
     "own_share": 0.85,
     "unshared_bonus": 8.0,
+    "company_share": 1.0,
     "code_share": 0.5,
 }
-_KEPT = ("temperature", "view_neighbours", "column_drop", "initial_raw_deviation")
-
-
-def _recipe(saved: Saved) -> Saved:
-    kept = {name: saved.fields[name] for name in _KEPT}
-    return Saved("Recipe", _RECIPE | kept | {"weight_draws": saved.fields["draws"]})
 
 
 def _hierarchy(clustering: Saved, has_structure: bool, width: int | None = None) -> Saved:
@@ -91,7 +86,7 @@ def _model(saved: Saved) -> Saved:
 
 
 RULES: dict[str, Callable[[Saved], Saved]] = {
-    "Recipe": _recipe,
+    "Recipe": lambda saved: Saved(saved.kind, _RECIPE),
     "Joined": _joined,
     "Contrastive": _published,
     "Variational": _published,

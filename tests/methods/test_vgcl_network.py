@@ -1,6 +1,6 @@
 import torch
 
-from nodesure.embedding.contrastive import GCNEncoder, ProjectionHead
+from nodesure.methods.vgcl.network import GCNEncoder, ProjectionHead
 from nodesure.maths.propagation import as_inputs, normalised_adjacency
 from nodesure.maths.views import View
 from tests.graphs import planted_graph
