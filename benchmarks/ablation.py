@@ -17,7 +17,6 @@ from nodesure.clusters.draws import Draws
 from nodesure.clusters.partition import Settled
 from nodesure.clusters.sampler import Sampler
 from nodesure.config import Settings
-from nodesure.embedding.encoder import Encoder
 from nodesure.embedding.signal import Signal
 from nodesure.methods import default
 from nodesure.methods.job import Job
@@ -59,11 +58,6 @@ def _without_draws(graded, hierarchy, *others):
     return graded(replace(hierarchy, draws=None), *others)
 
 
-def _without_mean(transform, *arguments):
-    encoded = transform(*arguments)
-    return encoded._replace(mean=0 * encoded.mean)
-
-
 # The recipe's changed values, and then patches: an owner, the name of its function, and a stand-in
 # whose first argument is that function.
 VARIANTS = {
@@ -78,7 +72,7 @@ VARIANTS = {
     "no discriminant": ({}, (Job, "nodes", _without_own_features)),
     "no draws' agreement in confidence": ({}, (confidence, "_graded", _without_draws)),
     "no smoothing": ({"feature_reach": 0.0, "structure_reach": 0.0},),
-    "no encoder": ({"steps": 1}, (Encoder, "transform", _without_mean)),
+    "no company in the embedding": ({"company_share": 0.0},),
 }
 
 
@@ -90,9 +84,8 @@ def _patched(owner, name, stand_in):
 
 
 def fit_without(variant, graph, clusters=None):
-    """Without a number only the clusters are scored, so the encoder trains for just one step."""
     values, *patches = VARIANTS[variant]
-    settings = Settings(clusters, epochs=None if clusters else 1, recipe=Recipe(**values))
+    settings = Settings(clusters, recipe=Recipe(**values))
     with ExitStack() as stack:
         for each in patches:
             stack.enter_context(_patched(*each))

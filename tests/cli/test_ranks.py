@@ -4,7 +4,6 @@ import os
 import socket
 import subprocess
 import sys
-import time
 
 import numpy as np
 import pandas as pd
@@ -40,19 +39,14 @@ def finished(folder, graph, *options, **verb):
 def test_two_ranks_take_the_steps_of_one(tmp_path):
     # With this many groups the features are the only signal. Eigenvectors start by rank.
     graph, groups = planted_graph(900, n_groups=9, inside=0.7, signal=3)
-    shared = finished(tmp_path, graph, "--clusters", "9", "--epochs", "3")
-    alone = nodesure.fit(graph, clusters=9, epochs=3)
-    start = nodesure.fit(graph, clusters=9, epochs=1)
-    weights = [
-        each.model.method.embedder.encoder.weights["layer.mean"] for each in (shared, alone, start)
-    ]
-    # Adam's steps follow the gradients, so the same steps show the same gradients.
-    assert np.abs(weights[0] - weights[1]).mean() < 0.05 * np.abs(weights[1] - weights[2]).mean()
+    shared = finished(tmp_path, graph, "--clusters", "9")
+    alone = nodesure.fit(graph, clusters=9)
     assert shared.summary["settings"]["ranks"] == 2
     assert adjusted_rand_score(groups, shared.nodes["cluster"]) > 0.97
-    assert np.mean((shared.embeddings * alone.embeddings)[:, :32].sum(axis=1)) == pytest.approx(
-        np.mean(np.square(alone.embeddings[:, :32]).sum(axis=1)), rel=0.01
-    )
+    first, second = (each.embeddings @ each.embeddings.T for each in (shared, alone))
+    assert np.abs(first - second).mean() < 0.02
+    np.testing.assert_allclose(shared.spread, alone.spread, rtol=0.1)
+    assert shared.nodes["cmds"].corr(alone.nodes["cmds"]) > 0.8
 
 
 def test_two_ranks_count_clusters_from_weighted_edges_alone(tmp_path):
@@ -73,6 +67,8 @@ def test_two_ranks_apply_a_model_to_new_nodes_as_one_does(tmp_path):
     )
     assert (shared.nodes["cluster"] == alone.nodes["cluster"]).mean() > 0.99
     assert np.median((shared.embeddings * alone.embeddings).sum(axis=1)) > 0.999
+    assert np.median(np.abs(shared.spread / alone.spread - 1)) < 0.01
+    assert shared.nodes["cmds"].corr(alone.nodes["cmds"]) > 0.95
 
 
 def test_two_ranks_find_a_whole_tree_beside_unplaced_nodes(tmp_path):
@@ -112,12 +108,11 @@ def test_bad_input_on_the_first_machine_ends_the_others(tmp_path):
 
 
 def test_a_killed_rank_ends_the_job_without_a_result(tmp_path):
-    save_graph(planted_graph()[0], tmp_path / "graph.npz")
-    job = launch(tmp_path, "--epochs", "100000")
+    save_graph(planted_graph(30_000)[0], tmp_path / "graph.npz")
+    job = launch(tmp_path)
     try:
         while not (line := job.stderr.readline()).startswith("Read"):
             assert line, "the job ended before it had read the graph"
-        time.sleep(1)
         psutil.Process(job.pid).children()[-1].kill()
         job.communicate(timeout=100)
     finally:

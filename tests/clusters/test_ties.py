@@ -42,7 +42,7 @@ def test_resampling_drops_a_tie_at_both_ends():
 @pytest.mark.parametrize("clusters", [None, 5])
 def test_a_contracted_graph_gives_its_groups(signal, clusters):
     graph, groups = planted_graph(2000, n_groups=5, degree=16, inside=0.85, signal=signal)
-    result = with_recipe(graph, clusters, most_atoms=400, most_ties=8000, steps=1)
+    result = with_recipe(graph, clusters, most_atoms=400, most_ties=8000)
     assert result.model.method.hierarchy.draws.partitions.shape[1] <= 400
     assert result.summary["levels"][-1] == len(result.clusters) == 5
     assert adjusted_rand_score(groups, result.nodes["cluster"]) > 0.98
@@ -53,5 +53,5 @@ def test_a_contracted_graph_gives_its_groups(signal, clusters):
 
 def test_contraction_makes_no_groups_in_a_random_graph():
     graph = planted_graph(2000, inside=0, signal=None)[0]
-    result = with_recipe(graph, most_atoms=400, most_ties=8000, steps=1)
+    result = with_recipe(graph, most_atoms=400, most_ties=8000)
     assert result.summary["levels"] == [1] and not result.nodes["sure_level"].any()

@@ -3,14 +3,14 @@ import pandas as pd
 import pytest
 import scipy.sparse as sp
 import torch
-from sklearn.metrics import adjusted_rand_score, calinski_harabasz_score, roc_auc_score
+from sklearn.metrics import adjusted_rand_score, roc_auc_score
 from torch.utils._python_dispatch import TorchDispatchMode
 
 import nodesure
 from nodesure.config import METHODS
 from nodesure.reproduce.scoring import probe, rightly_clustered
 from tests.graphs import AWKWARD, graph_of, is_same, planted_graph
-from tests.results import assert_levels_agree, with_recipe
+from tests.results import assert_levels_agree
 
 
 def fit(graph, **options):
@@ -89,24 +89,6 @@ def test_weights_count():
     ends = np.random.default_rng(0).integers(300, size=(2, 6000))
     graph = graph_of(300, *ends, weights=np.where(ends[0] % 3 == ends[1] % 3, 20, 1))
     assert adjusted_rand_score(np.arange(300) % 3, fit(graph, clusters=3).nodes["cluster"]) > 0.95
-
-
-def test_training_beats_no_training():
-    graph, groups = planted_graph(1200, n_groups=4, degree=6, inside=0.7, signal=0.7, width=128)
-
-    def separation(steps):
-        # The encoder's columns follow the node's 128 own and its neighbourhood's 112.
-        return calinski_harabasz_score(
-            with_recipe(graph, 4, steps=steps).embeddings[:, 240:352], groups
-        )
-
-    assert separation(80) > 1.3 * separation(0)
-
-
-def test_zero_variance_gives_the_deterministic_encoder():
-    graph, _ = planted_graph(n_groups=4)
-    assert with_recipe(graph, 4, steps=5, initial_raw_deviation=None).spread.max() < 1e-3
-    assert with_recipe(graph, 4, steps=5).spread.min() > 1e-3
 
 
 def test_nothing_has_a_cell_per_pair_of_nodes():
@@ -216,10 +198,10 @@ def test_points_between_two_distant_groups_are_not_sure(is_audit):
 
 def test_a_failed_fit_is_an_error(monkeypatch):
     monkeypatch.setattr(
-        "nodesure.embedding.encoder.info_nce", lambda first, *_: first.sum(1) * np.nan
+        "nodesure.methods.vgcl.model.info_nce", lambda first, *_: first.sum(1) * np.nan
     )
     with pytest.raises(nodesure.TrainingError, match="diverged"):
-        fit(planted_graph(60)[0])
+        fit(planted_graph(60)[0], method="vgcl")
 
 
 def test_what_cannot_fit_in_memory_is_refused_at_once(monkeypatch):

@@ -1,8 +1,8 @@
 import torch
 
-from nodesure.methods.vgcl.network import GCNEncoder, ProjectionHead
 from nodesure.maths.propagation import as_inputs, normalised_adjacency
 from nodesure.maths.views import View
+from nodesure.methods.vgcl.network import GCNEncoder, ProjectionHead
 from tests.graphs import planted_graph
 
 GRAPH = planted_graph(30, width=4)[0]

@@ -82,22 +82,17 @@ class Interrupted(nodesure.Progress):
 def test_an_interrupted_fit_resumes_to_the_same_result(tmp_path, monkeypatch):
     monkeypatch.setattr("nodesure.runtime.run.WORTH_SAVING", 0)
     graph, folder = planted_graph()[0], tmp_path / "partial"
-    options = {"clusters": 3, "epochs": 5, "checkpoints": folder}
+    options = {"clusters": 3, "checkpoints": folder}
     for seed in (0, 1):
         with pytest.raises(KeyboardInterrupt):
             nodesure.fit(graph, seed=seed, progress=(heard := Interrupted("Placing")), **options)
         assert not heard.notices  # another seed's stages are not taken up
     resumed = nodesure.fit(graph, progress=(heard := Interrupted()), **options)
-    assert [notice.split(":")[0] for notice in heard.notices] == [
-        "Features",
-        "Signal",
-        "Tree",
-        "Training",
-    ]
+    assert [notice.split(":")[0] for notice in heard.notices] == ["Features", "Signal", "Tree"]
     (other_seeds,) = folder.iterdir()
     assert os.name == "nt" or other_seeds.stat().st_mode & 0o077 == 0
     nodesure.fit(graph, seed=1, progress=(heard := Interrupted()), **options)
-    assert len(heard.notices) == 4 and not folder.exists()
+    assert len(heard.notices) == 3 and not folder.exists()
     np.testing.assert_array_equal(
         resumed.embeddings, nodesure.fit(graph, clusters=3, epochs=5).embeddings
     )

@@ -135,14 +135,14 @@ class Notices(nodesure.Progress):
 FAULTS = {
     "no kernels": (RuntimeError("CUDA error: no kernel image is available for execution"), 0),
     "full at the start": (torch.cuda.OutOfMemoryError("CUDA out of memory. Tried to"), 0),
-    "full in training": (torch.cuda.OutOfMemoryError("CUDA out of memory. Tried to"), 1500),
+    "full midway": (torch.cuda.OutOfMemoryError("CUDA out of memory. Tried to"), 1500),
     "full in a library": (RuntimeError("CUSPARSE_STATUS_ALLOC_FAILED"), 50),
 }
 
 
 @pytest.mark.parametrize("fault", FAULTS)
 def test_auto_falls_back_to_the_processor_and_cuda_says_why_not(only_card, fault):
-    graph, options = GRAPHS["numbers"](), {"clusters": 3, "epochs": 3}
+    graph, options = GRAPHS["numbers"](), {"clusters": 3}
     with pretend_gpu.PretendGPU(*FAULTS[fault]):
         found = nodesure.fit(graph, progress=(notices := Notices()), **options)
         applied = found.apply(graph)

@@ -21,7 +21,7 @@ from nodesure.maths.rows import as_array, as_tensor, by_chunks, unit_rows
 from nodesure.maths.subspace import eigen
 from nodesure.runtime.shard import Shard
 
-MOST_PREDICTED = 256  # clusters
+MOST_KNOWN, MOST_PREDICTED = 8192, 256  # of the draws' clusters
 
 
 class Signals(NamedTuple):
@@ -48,7 +48,8 @@ class KnownCompany:
     def fit(
         cls, members: sp.csr_array, atoms: Groups, width: int, generator: torch.Generator
     ) -> Self:
-        members = _by_rarity(members, atoms)[0]
+        members, sizes = _by_rarity(members, atoms)
+        members = members[:, np.argsort(-sizes, kind="stable")[:MOST_KNOWN]]
         present = np.bincount(atoms[atoms >= 0], minlength=members.shape[0]) > 0
         reduction = Reduction.fit(members, present, width, generator, CPU)
         rows = unit_rows(reduction.transform(members, present, CPU))

@@ -66,10 +66,6 @@ class GaussianLinear(nn.Module):
     ) -> Tensor:
         return self.draw(generator)(inputs)
 
-    def output_variance(self, inputs: Tensor) -> Tensor:
-        """The variance of each output, over draws of the weights."""
-        return inputs.square() @ self.deviation.square()
-
     def kl(self, prior_variance: float) -> Tensor:
         """The KL from the weights to N(0, prior_variance), summed. Zero if deterministic."""
         if self.raw_deviation is None:
