@@ -58,7 +58,7 @@ class Embedder:
             arguments = is_unshared, spreads_features, hierarchy.n_clusters, generator
             layout = Layout.fit(inputs, *arguments)
             company: KnownCompany | PredictedCompany
-            if spreads_features:
+            if n_agreeing:
                 width = min(layout.part_width, PREDICTED_WIDTH)
                 company = shard.from_first(
                     PredictedCompany.fit(
