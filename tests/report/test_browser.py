@@ -69,10 +69,10 @@ def test_the_queue_sorts_filters_and_pages(show):
     assert float(column(page, "Confidence")[0]) == pytest.approx(
         nodes["confidence"].min(), abs=0.01
     )
-    page.click("#queue th >> text=Node")
+    page.click("#queue th [name=Node]")
     page.click("#next-page")
     assert column(page, "Node") == list(nodes["id"][15:30])
-    page.click("#queue th >> text=Node")
+    page.click("#queue th [name=Node]")
     assert column(page, "Node")[0] == "n239"
     page.select_option("#within", label="2")
     assert set(column(page, "Cluster")) == {"2"}

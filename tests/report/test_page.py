@@ -13,11 +13,12 @@ from nodesure.report import page
 from nodesure.report.attention import better_places
 from nodesure.report.cards import closest_pairs, link_grid
 from nodesure.report.layout import lay_out
-from nodesure.report.links import cluster_links, cluster_places
+from nodesure.report.links import cluster_links, cluster_places, links_by_kind
 from nodesure.report.outsiders import outsiders_of
 from nodesure.report.overview import overview, percent
 from nodesure.report.sample import shown_rows
 from nodesure.report.warnings import Words, linked_warnings, page_warnings
+from tests.report.people import people
 from tests.results import MARKUP, labelled_result, plain_result, synthetic_record
 
 
@@ -177,3 +178,14 @@ def test_each_part_is_one_wedge_of_its_island():
     around = np.angle(points - centres[places])[places == 0].argsort()
     parts = record.levels["cluster_2"][places == 0].to_numpy()[around]
     assert (parts != np.roll(parts, 1)).sum() == 2
+
+
+def test_links_keep_direction_and_sign():
+    record = people()
+    places, arcs = cluster_places(record), record.graph.arcs.tocoo()
+    record = replace(record, graph=replace(record.graph, against=record.graph.adjacency))
+    found = links_by_kind(record, places, cluster_links(record, places))
+    for kind, is_kind in {"positive edges": arcs.data > 0, "negative edges": arcs.data < 0}.items():
+        expected = np.zeros((3, 3))
+        np.add.at(expected, (places[arcs.row[is_kind]], places[arcs.col[is_kind]]), 1)
+        assert np.array_equal(found[kind].toarray(), expected)

@@ -26,6 +26,21 @@ def edges_to_clusters(edges: sp.csr_array, places: Integers, n_clusters: int) ->
 
 def cluster_links(record: Record, places: Integers) -> sp.csr_array:
     """Edge ends from cluster to cluster: an edge within a cluster counts twice."""
-    count = len(record.clusters)
-    by_node = edges_to_clusters(record.graph.adjacency, places, count)
+    return _between(record.graph.adjacency, places, len(record.clusters))
+
+
+def links_by_kind(record: Record, places: Integers, links: sp.csr_array) -> dict[str, sp.csr_array]:
+    """By what they are called, like `links`: but from source to target, and each sign apart."""
+    graph, count = record.graph, len(record.clusters)
+    positive, negative = links, graph.against
+    if graph.arcs is not None:
+        positive = _between(graph.arcs > 0, places, count)
+        negative = None if negative is None else graph.arcs < 0
+    if negative is None:
+        return {"edges": positive}
+    return {"positive edges": positive, "negative edges": _between(negative, places, count)}
+
+
+def _between(edges: sp.csr_array, places: Integers, count: int) -> sp.csr_array:
+    by_node = edges_to_clusters(edges, places, count)
     return sp.csr_array(membership(places, count, np.int64).T @ by_node)

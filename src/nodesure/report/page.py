@@ -10,7 +10,7 @@ from nodesure.report.attention import better_places
 from nodesure.report.cards import closest_pairs, cluster_cards, link_grid
 from nodesure.report.curves import curves
 from nodesure.report.cuts import confidence_cuts
-from nodesure.report.links import cluster_links, cluster_places
+from nodesure.report.links import cluster_links, cluster_places, links_by_kind
 from nodesure.report.overview import overview, percent
 from nodesure.report.palette import STATUS_COLOURS
 from nodesure.report.payload import node_payload, run_payload
@@ -52,7 +52,10 @@ def render_page(record: Record) -> bytes:
         "alike": alike_clusters(record),
         "is_audited": record.summary["command"] == "audit" and "parts" in record.clusters,
         "cards": cards,
-        "grid": link_grid(record, links),
+        "grids": {
+            kind: link_grid(record, each)
+            for kind, each in links_by_kind(record, places, links).items()
+        },
         "pairs": closest_pairs(links),
         "curves": curves(record.summary),
     }

@@ -1,7 +1,7 @@
 // What to do about a node, and the controls that keep the reader's decision.
 const MOST_OFFERED = 3;
 const ADVICE = new Map([
-  ["between clusters", "See which of the two its neighbours and similar nodes are in, and keep it or move it."],
+  ["between clusters", "Compare it with its similar nodes and its neighbours below, and keep it or move it."],
   ["features and neighbours disagree", "Check its record for a wrong value or a wrong edge, and choose the side that you trust."],
   ["too few edges", "The graph says little about it. Decide from what else you know, or add its edges and fit again."],
   ["its cluster is unstable", "No other cluster suits it better, so it can stay. Rely on a coarser level where it is sure, or open its cluster's parts."],
@@ -12,8 +12,9 @@ const ADVICE = new Map([
 function adviceOn(row) {
   if (data.better[row] >= 0) return "Move it, unless you know something that the graph does not.";
   if (suspects.has(row)) return "Check the label at its source, and then confirm it or correct it.";
+  if (isLabelList() && isPredicted(row)) return "Check its label against its record and its similar nodes, and confirm it or correct it.";
   if (textOf("status", row) !== "sure") return ADVICE.get(causeOf(row)) ?? "Do not rely on its cluster. Decide from what else you know.";
-  return isPredicted(row) ? "Its cluster needs no action. Confirm or correct its label, if you know it." : "Its cluster needs no action.";
+  return "Its cluster needs no action.";
 }
 
 const decisionOn = (row) => decisions.get(data.ids[row]) ?? {};
@@ -40,7 +41,7 @@ function clusterChoices(row) {
   const offered = [...new Set([own, ...likely])].filter((at) => at >= 0).slice(0, MOST_OFFERED);
   const onchange = ({ target }) => decide(row, "cluster", target.value);
   const menu = element("select", { name: "cluster", "aria-label": "Another cluster", onchange },
-    new Option("Another cluster…", ""), shownClusters.map(clusterOption));
+    new Option("Move to…", ""), shownClusters.map(clusterOption));
   menu.value = offered.includes(branchOf.get(decisionOn(row).cluster)) ? "" : decisionOn(row).cluster ?? "";
   return [offered.map((at) => choice(row, "cluster", addressOf(at), at === own ? "Keep in " : "Move to ", dot(tree.colour[at]), clusterName(at))), menu];
 }

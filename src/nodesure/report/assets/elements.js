@@ -46,6 +46,13 @@ const dot = (colour = colours.absent) => element("i", { style: `background:${col
 const tag = (text) => element("span", { class: "tag", title: text }, text);
 const badge = (status) => element("span", { class: `badge ${status}` }, status);
 const term = (name, text = name) => element("button", { class: "term", popovertarget: `term-${name}` }, text);
+
+// A question mark, if the page explains the term in this heading.
+function termMark(title) {
+  const id = `term-${title.toLowerCase().replace(" ", "-")}`;
+  return document.getElementById(id) && element("button", { class: "term mark", popovertarget: id, "aria-label": `About ${title}` });
+}
+
 const clusterName = (at) => element("span", { "data-name": at }, titleOf(at));
 const clusterOption = (at) => element("option", { value: addressOf(at), "data-name": at }, titleOf(at));
 

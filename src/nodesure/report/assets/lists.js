@@ -37,6 +37,7 @@ const filters = [
   .filter(({ values }) => values.length > 1);
 
 const chosenList = () => lists.get(find("#list").value);
+const isLabelList = () => chosenList().order.endsWith("Label confidence");
 
 function listedRows() {
   const within = branchOf.get(state.within), { holds } = chosenList();

@@ -28,7 +28,7 @@ function recolour() {
   layers = groupedBy(colouring.colour, new Map([[colours.absent, []]])); // grey lies beneath
   captions = [...groupedBy(colouring.clusterOf ?? ((row) => data.cluster[row]))]
     .filter(([at]) => at >= 0).sort(([one], [other]) => bySize(one, other)).map(captionOf);
-  refill(find("#legend"), colouring.keys);
+  refill(find("#legend"), colouring.keys, termMark(find("#colour").value));
   redraw();
 }
 

@@ -24,9 +24,9 @@ function follow({ node, cluster, list: key, within, case: turn }, isInQueue) {
 
 document.addEventListener("click", (event) => {
   const link = event.target.closest("[data-node], [data-cluster], [data-list], [data-case], nav a");
-  if (!link) return;
+  if (!link || (link.hash && (event.ctrlKey || event.metaKey))) return;
   event.preventDefault();
-  if (!link.hash) return follow(link.dataset, link.closest("#queue"));
+  if (!link.closest("nav")) return follow(link.dataset, !link.hash && link.closest("#queue"));
   go({}); // a step for Back, which keeps what is chosen
   find(link.hash).scrollIntoView();
 });

@@ -10,7 +10,7 @@ const clusterColumn = (title, own) => ({
 
 // Those that bear on the chosen list. The story has the rest.
 function columnsOfList() {
-  const key = find("#list").value, order = chosenList().order.replace("-", ""), isOfLabels = order === "Label confidence";
+  const key = find("#list").value, isOfLabels = isLabelList();
   return [
     { title: "Node", value: (row) => nameOf(row) || data.ids[row], cell: nodeChip },
     { title: "Decision", value: decisionText },
@@ -42,7 +42,8 @@ function fillQueue() {
   refill(find("#queue thead tr"), columns.map((column) => {
     const { title, isNumber } = column, sorted = column === by ? (sign > 0 ? "ascending" : "descending") : "none";
     const onclick = () => go({ sort: sorted === "ascending" ? `-${title}` : title, page: null });
-    return element("th", { class: isNumber ? "number" : "", "aria-sort": sorted }, element("button", { name: title, onclick }, title));
+    return element("th", { class: isNumber ? "number" : "", "aria-sort": sorted },
+      element("button", { name: title, onclick }, title), termMark(title));
   }));
 }
 

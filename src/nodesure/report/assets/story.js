@@ -3,7 +3,7 @@ const SIMILAR = 8;
 
 function identityOf(row) {
   const id = data.ids[row], name = nameOf(row), batch = textOf("batch", row);
-  const link = element("a", { href: fragmentOf({ node: id }), title: "An address that opens this story" }, "Link to this node");
+  const link = element("a", { href: fragmentOf({ node: id }), "data-node": id, title: "An address that opens this story" }, "Link to this node");
   const facts = present([name && `id ${id}`, textOf("type", row), batch && `batch ${batch}`]);
   return [panelTitle(name || id), quiet(facts.map((fact) => `${fact} · `), link)];
 }
@@ -80,7 +80,7 @@ function evidenceOf(row) {
   const isPlaced = data.cluster[row] >= 0;
   const similar = mostSimilar(row, SIMILAR), scope = (texts.type ? " of its type" : "") + (isSampled ? " in the sample" : "");
   return [
-    isPlaced && [heading("Probability of each cluster"), likelyClusters(row).map(([at, chance]) => bar(at, chance, percent(chance)))],
+    isPlaced && [heading(term("probability", "Probability"), " of each cluster"), likelyClusters(row).map(([at, chance]) => bar(at, chance, percent(chance)))],
     heardOf(row),
     isPlaced && hasLevels && pathOf(row),
     neighboursOf(row),
