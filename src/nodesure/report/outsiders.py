@@ -36,7 +36,8 @@ def outsiders_of(record: Record, rows: Integers, most: int) -> Outsiders:
         # New nodes first, and then the heaviest edges.
         ranks = edges.data + is_new[edges.indices] * float(edges.data.max(initial=0))
         neighbours[title] = thinned(with_values(edges, ranks), entries // len(kinds))
-    others, links = [edges.indices for edges in neighbours.values()], _missing_links(record, rows)
+    others = [edges.indices for edges in neighbours.values()]
+    links = _missing_links(record, rows, int(np.clip(entries // (2 * len(rows)), 1, MOST_LINKS)))
     if links is not None:
         others.append(links["target"].to_numpy())
     if "given_label" in nodes:  # `classify` replaces them, so a download must hold them too
@@ -52,10 +53,10 @@ def thinned(matrix: sp.csr_array, entries: int) -> sp.csr_array:
     return largest_entries(matrix, max(1, int((longer.cumsum() <= entries).sum())))
 
 
-def _missing_links(record: Record, rows: Integers) -> pd.DataFrame | None:
+def _missing_links(record: Record, rows: Integers, count: int) -> pd.DataFrame | None:
     if (links := record.kept.missing_links) is None:
         return None
     sources = pd.Index(record.graph.ids[rows]).get_indexer(pd.Index(links["source"]))
-    links = links.assign(source=sources)[sources >= 0].groupby("source").head(MOST_LINKS)
+    links = links.assign(source=sources)[sources >= 0].groupby("source").head(count)
     links = links.assign(target=record.graph.rows_of(links["target"]))
     return links.sort_values("source", kind="stable")
