@@ -38,3 +38,11 @@ def test_the_account_shows_names_as_they_are(run):
 def test_the_command_imports_no_numerics_until_it_runs():
     code = "import sys, nodesure.cli.check; print({'numpy', 'pandas', 'torch'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_direction_types_and_batches_are_told(run):
+    options = ("--node-type", "team", "--batch", "y")
+    report = json.loads(run("--json", *options).stdout)
+    assert (report["directed"], report["node_types"]) == (True, {"u": 2, "v": 2})
+    assert "Batches: 'p' (2), 'q' (1), 'unknown' (1)." in run(*options).stdout
+    assert not json.loads(run("--json", "--undirected").stdout)["directed"]

@@ -216,3 +216,5 @@ def test_cora_as_published(data_dir):
     graph = read_graph(files / "cora.cites", files / "cora.content", label_column=-1)
     assert (graph.features.shape, graph.features.nnz, graph.table) == ((2708, 1433), 49_216, None)
     assert graph.labels[graph.rows_of([31336])[0]] == "Neural_Networks"
+    with pytest.raises(InputError, match="--knn"):
+        read_graph(files / "cora.content")

@@ -10,9 +10,11 @@ import torch
 from torch_geometric.data import HeteroData
 from torch_geometric.transforms import ToUndirected
 
+from nodesure.config import Settings
 from nodesure.errors import InputError
 from nodesure.reading.formats.graph_file import save_graph
 from nodesure.reading.read import read_graph
+from nodesure.runtime.checkpoints import folder_for
 from tests.reading.views import assert_same_graph, column_of, entries_of
 
 EDGES = pd.DataFrame(
@@ -53,6 +55,19 @@ def test_types_from_named_columns_and_attributes(write):
             read_graph(edges, nodes, **{option: "absent"})
 
 
+def test_types_ignore_case_and_spacing():
+    edges, nodes = EDGES.copy(), NODES.copy()
+    edges.loc[0, "type"], nodes.loc[2, "type"] = " WROTE", "Paper "
+    graph = read_graph(edges, nodes)
+    assert (graph.types.tolist(), list(graph.relations)) == (TYPES, ["in", "wrote"])
+
+
+def test_rare_types_of_edge_are_pooled():
+    rows = [(n, n + 1, f"kind {n % 100 if n < 100 else n % 64}") for n in range(228)]
+    graph = read_graph(pd.DataFrame(rows, columns=["from", "to", "sort"]), edge_type="sort")
+    assert (len(graph.relations), graph.relations["other"].nnz) == (65, 2 * 36)
+
+
 def test_a_table_for_each_type(write):
     papers = write("id,pages\np0,4\np1,5\np2,6\np3,7\n", "papers.csv")
     authors = write("id,age\na0,30\na1,40\n", "authors.csv")
@@ -75,7 +90,7 @@ RATINGS = "userId,movieId\n1,1\n1,2\n2,2\n2,3\n2,4\n"
 def test_each_side_has_a_table_under_its_own_ids(keys, order, write):
     users = write(f"{keys[0]},age\n1,30\n2,40\n", "one")
     movies = write(f"{keys[1]},year\n1,1990\n2,1991\n3,1992\n4,1993\n5,1994\n", "two")
-    graph = read_graph(write(RATINGS), [users, movies][::order], bipartite=True)
+    graph = read_graph(write(RATINGS), [users, movies][::order], bipartite=keys[0] == "id")
     assert graph.types.tolist() == ["user"] * 2 + ["movie"] * 5
     rows = graph.rows_of(["source:1", "target:1"])
     np.testing.assert_array_equal(np.array(column_of(graph, "age"))[rows], [30, np.nan])
@@ -146,7 +161,15 @@ def test_flights_as_published(data_dir):
     routes, airports = (data_dir / "files" / f"{each}.dat.gz" for each in ("routes", "airports"))
     graph = read_graph(routes, airports, name=2)
     assert graph.names[graph.rows_of(["GKA"])[0]] == "Goroka Airport"
+    assert "column 1" not in graph.columns
     assert (graph.n_edges, graph.arcs.nnz) == (19_256, 37_594)
     with pytest.raises(InputError, match="--skip-blank-ids"):
         read_graph(routes, airports, source=4, target=6)
     assert "1" in read_graph(routes, airports, source=4, target=6, skip_blank_ids=True).ids
+
+
+def test_checkpoints_tell_apart_graphs_with_one_adjacency(tmp_path):
+    edges = EDGES.assign(year=range(2001, 2009))
+    choices = [{}, {"directed": True}, {"time": "none"}, {"edge_type": "none"}, {"batch": "type"}]
+    graphs = [read_graph(edges, NODES, **options) for options in choices]
+    assert len({folder_for(tmp_path, graph, Settings(), None) for graph in graphs}) == len(choices)

@@ -4,6 +4,8 @@ from dataclasses import replace
 from pathlib import Path
 
 import networkx as nx
+import numpy as np
+import pandas as pd
 import pytest
 
 import nodesure
@@ -67,3 +69,17 @@ def test_force_keeps_a_files_mode_and_links_to_it(tmp_path):
     (link := tmp_path / "link").symlink_to(file)
     plain_result().to_graphml(link, force=True)
     assert link.is_symlink() and file.stat().st_size and file.stat().st_mode & 0o777 == 0o600
+
+
+def test_graphml_reads_back_with_direction_signs_types_and_names(tmp_path):
+    result = plain_result()
+    ids = result.graph.ids
+    edges = pd.DataFrame({"source": ids[:-1], "target": ids[1:], "weight": 2.0, "type": "pays"})
+    edges.loc[0, ["weight", "type"]], edges.loc[1, "type"] = (-3, "pays"), "owes"
+    nodes = pd.DataFrame({"id": ids, "name": "Dr " + ids, "type": np.resize(["p", "q"], len(ids))})
+    graph = nodesure.read_graph(edges, nodes, directed=True)
+    replace(result, graph=graph).to_graphml(tmp_path / "out.graphml")
+    again = nodesure.read_graph(tmp_path / "out.graphml", id="id")
+    assert ((again.arcs != graph.arcs).nnz, again.against.nnz) == (0, 2)
+    assert (again.relations["owes"] != graph.relations["owes"]).nnz == 0
+    assert ([*again.types], [*again.names]) == ([*graph.types], [*graph.names])

@@ -41,7 +41,7 @@ def unlinked_points(source: Any, options: ReadOptions, log: Log) -> RawGraph:
     name = source.name if isinstance(source, File) else f"the {type(source).__name__}"
     matrix = _feature_matrix(source)
     if matrix is None:
-        rows, _ = read_node_table(_table(source, None, log), None, options, log)
+        rows = read_node_table(_table(source, None, log), None, options, log)
     else:
         check_declared_nodes(name, matrix.shape[0], matrix.size)
         rows = node_matrix(name, matrix, row_numbers(matrix.shape[0]))
@@ -128,10 +128,10 @@ def _rows(
             for kind, prefix in raw.prefixes.items()
         }
         ids = pc.unique(pa.concat_arrays([raw.ids, *sides.values()])) if sides else raw.ids
-        rows, key = read_node_table(_table(nodes, ids, log), ids, options, log, place is not None)
+        rows = read_node_table(_table(nodes, ids, log), ids, options, log, place is not None)
         if not sides or pc.any(pc.is_in(rows.ids, raw.ids)).as_py():
             return rows
-        side = side_of(rows.ids, sides, title, key, place)
+        side = side_of(rows, sides, title, place)
         log.note(f"The rows of {title} are nodes of type {side!r}.")
         return replace(rows, ids=prefixed(rows.ids, raw.prefixes[side]))
     name = nodes.name if isinstance(nodes, File) else "the node matrix"

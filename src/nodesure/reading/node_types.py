@@ -48,11 +48,10 @@ def _with_its_sides_type(part: NodeRows, raw: RawGraph) -> NodeRows:
     return _tagged(part, "types", types.pop()) if len(types) == 1 else part
 
 
-def side_of(
-    ids: pa.Array, sides: dict[str, pa.Array], title: str, key: str, place: int | None
-) -> str:
+def side_of(rows: NodeRows, sides: dict[str, pa.Array], title: str, place: int | None) -> str:
     """The type that a table's id column or file is named after, else the one with the same ids."""
-    for name in (key, title):
+    ids = rows.ids
+    for name in (rows.key, title):
         for side in sides:
             if side_name(name).removesuffix("s") == side_name(side).removesuffix("s"):
                 return side

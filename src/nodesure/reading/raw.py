@@ -34,6 +34,7 @@ class NodeRows:
     rowless: np.ndarray | None = None
     # By Graph's names: labels, types, names, batches, activity. The edges judge `proposed_types`.
     tags: dict[str, Any] = field(default_factory=dict)
+    key: str = ""  # the name of the column that held the ids
 
     @property
     def has_features(self) -> bool:
@@ -59,6 +60,7 @@ class RawGraph:
     relations: dict[str, Edges] = field(default_factory=dict)
     tags: dict[str, Any] = field(default_factory=dict)  # as in NodeRows
     prefixes: dict[str, str] = field(default_factory=dict)  # by type, where it is part of the ids
+    end_names: tuple[str, ...] = ()  # of two columns that may hold different types of node
 
     def weights_at(self, edges: np.ndarray) -> np.ndarray | None:
         return None if self.weights is None else self.weights[edges]

@@ -123,6 +123,9 @@ def _read(source: Any, nodes: Any, options: ReadOptions) -> Graph:
         raw = replace(raw, ids=raw.numbers)
         outer = node_rows(nodes, raw, has_order, options, log)
         log.note("The node table uses the nodes' numbers, so those are their ids instead.")
+    if raw.end_names and set(raw.end_names) <= {part.key for part in outer}:
+        note = "Each end has a node table of its own, so they are two types of node."
+        return _read(source, nodes, replace(options, bipartite=True)).with_notes(note)
     for option, column in (("--edge-type", options.edge_type), ("--time", options.time)):
         if is_column(column) and option not in log.matched:
             raise InputError(f"{option}: the edges of {raw.name} have no columns. Leave it out.")

@@ -39,9 +39,9 @@ def read_gml(name: str, text: bytes, options: ReadOptions, log: Log) -> RawGraph
     nodes = {node: _plain(attributes) for node, attributes in graph.nodes(data=True)}
     has_labels = any("label" in attributes for attributes in nodes.values())
     edges = [(one, other, _plain(attributes)) for one, other, attributes in graph.edges(data=True)]
-    directed = bool(graph.graph.get(_ESCAPE + "directed"))
+    directed = graph.graph.get(_ESCAPE + "directed")
     named_by = "label" if has_labels else "name"
-    return attributed_graph(name, nodes, edges, options, log, named_by, directed=directed or None)
+    return attributed_graph(name, nodes, edges, options, log, named_by, directed=directed)
 
 
 def _plain(attributes: dict[str, Any]) -> dict[str, Any]:

@@ -8,6 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from nodesure.errors import InputError
+from nodesure.reading.class_names import spelled_alike
+from nodesure.reading.ids import note_lookalikes
 from nodesure.reading.options import Log, ReadOptions, is_column
 from nodesure.reading.raw import OTHER, RawGraph
 from nodesure.reading.tables.cells import (
@@ -43,7 +45,9 @@ def with_edge_columns(
     taken = {*ends, *given.values(), *table.choose(options.ignore, log)}
     free = [at for at in range(len(table.columns)) if at not in taken]
     times = [at for at in free[:50] if holds_times(table, at)]
-    weight = given.get("--weight") if options.weight else weight_column(table, free, times, log)
+    weight = given.get("--weight")
+    if options.weight is None:
+        weight = weight_column(table, ends, free, times, log)
     if weight is not None:
         raw = replace(raw, weights=read_weights(table, weight, options, log, optional))
     times = sorted(set(times) - {weight}, key=lambda at: not is_time_name(table.names[at]))
@@ -70,7 +74,7 @@ def _coded(table: Table, column: int) -> tuple[pd.Series, np.ndarray]:
     """The column's distinct values, and each cell's place among them."""
     encoded = pc.dictionary_encode(table.columns[column], "encode").combine_chunks()
     values = read_text(pa.chunked_array([encoded.dictionary]), table.from_text)
-    return pd.Series(values, dtype=object), encoded.indices.to_numpy()
+    return pd.Series(spelled_alike(values), dtype=object), encoded.indices.to_numpy()
 
 
 def _with_relations(raw: RawGraph, kinds: pd.Series, codes: np.ndarray, log: Log) -> RawGraph:
@@ -80,6 +84,7 @@ def _with_relations(raw: RawGraph, kinds: pd.Series, codes: np.ndarray, log: Log
         log.note(f"All but the {MOST_RELATIONS} commonest types of edge count as {quoted(OTHER)}.")
         kinds = kinds.where(kinds.isin(sizes.nlargest(MOST_RELATIONS).index), OTHER)
     merged, names = pd.factorize(kinds)
+    note_lookalikes(pa.array(list(names)), "types", log)
     groups = pd.Series(codes).groupby(merged[codes]).indices
     edges = {
         names[code]: (raw.sources[at], raw.targets[at], raw.weights_at(np.asarray(at)))

@@ -43,26 +43,16 @@ def edge_table_graph(table: Table, options: ReadOptions, log: Log) -> RawGraph:
         raw = two_sided(RawGraph(table.name, left, sources, targets), right, log, types)
     else:
         ids, (sources, targets) = number_nodes(table, ends, log)
-        raw = RawGraph(table.name, ids, sources, targets)
-        if _may_be_bipartite(table, ends, sources, targets):
+        names = tuple((table.header or table.names)[at] for at in ends)
+        names = () if named_ends(names) or any(map(is_placeholder, names)) else names
+        raw = RawGraph(table.name, ids, sources, targets, end_names=names)
+        # Such as userId and movieId, where 1 is both a user and a film.
+        overlap = np.isin(sources[:SAMPLE_ROWS], targets[:SAMPLE_ROWS]).any()
+        if names and overlap and holds_numbers(table.columns[ends[0]]):
             log.note("If the two columns number different kinds of node, add --bipartite.")
     for gap in raw.ids.filter(pc.is_in(raw.ids, value_set=pa.array(_GAPS))).to_pylist():
         log.note(f"{gap!r} is read as a node's id, not as a missing value.")
     return with_edge_columns(replace(raw, place=table.place), table, ends, options, log)
-
-
-def _may_be_bipartite(
-    table: Table, ends: tuple[int, int], sources: np.ndarray, targets: np.ndarray
-) -> bool:
-    """Such as userId and movieId, where 1 is both a user and a film."""
-    names = [(table.header or table.names)[at] for at in ends]
-    if (
-        named_ends(names)
-        or any(map(is_placeholder, names))
-        or not holds_numbers(table.columns[ends[0]])
-    ):
-        return False
-    return bool(np.isin(sources[:SAMPLE_ROWS], targets[:SAMPLE_ROWS]).any())
 
 
 def _with_cytoscape_ends(table: Table) -> Table:

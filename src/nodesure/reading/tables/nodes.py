@@ -29,8 +29,8 @@ MOST_EVIDENT_TYPES = 20
 
 def read_node_table(
     table: Table, node_ids: pa.Array | None, options: ReadOptions, log: Log, has_peers: bool = False
-) -> tuple[NodeRows, str]:
-    """With the id column's name. `node_ids` are the graph's, or None if the table is all there is.
+) -> NodeRows:
+    """`node_ids` are the graph's, or None if the table is all there is.
 
     Among several tables, --id speaks only for those that have such a column.
     """
@@ -41,9 +41,16 @@ def read_node_table(
     if has_peers:
         wanted = next((table.names[at] for at in table.choose([wanted], log)), None)
     table, ids, column = keyed_rows(table, node_ids, wanted, log, options.skip_blank_ids)
-    return node_columns(
-        table, ids, options, log, skip=column
-    ), "" if column is None else table.names[column]
+    if table.header is None and column and _counts_up(table):
+        options = replace(options, ignore=(*options.ignore, table.names[0]))
+    rows = node_columns(table, ids, options, log, skip=column)
+    return rows if column is None else replace(rows, key=table.names[column])
+
+
+def _counts_up(table: Table) -> bool:
+    """Whether the first column numbers the rows."""
+    numbers = table.numbers(0)
+    return bool((np.diff(numbers.values) > 0).all()) and not numbers.has_fractions
 
 
 def node_columns(
@@ -90,7 +97,7 @@ def _tag(table: Table, key: str, column: int, log: Log) -> Texts:
     if key == "labels":
         return read_classes(table, column, log, are_labels=True)
     text = cells.read_text(table.columns[column], table.from_text)
-    return spelled_alike(text) if key == "types" else text
+    return text if key == "names" else spelled_alike(text)
 
 
 def _evident_names(

@@ -18,9 +18,11 @@ from nodesure.reading.tables.vocabulary import (
     is_placeholder,
     is_row_counter,
     is_time_name,
+    words,
 )
 
 _YEARS, _YYYYMMDD = (1900, 2100), (19_000_101, 21_001_231)
+_SERIAL_DAYS = (25_569, 73_051)  # a spreadsheet's numbers for 1970 and 2100
 _UNIX_TIMES = (10**8, 10**19)  # from seconds to nanoseconds
 
 
@@ -71,6 +73,8 @@ def _seconds(table: Table, column: int) -> np.ndarray:
     low, high = np.nanmin(values), np.nanmax(values)
     if _YEARS[0] <= low <= high <= _YEARS[1]:
         return np.asarray((values - 1970) * 365.2425 * 86_400)
+    if "date" in words(table.names[column]) and _SERIAL_DAYS[0] <= low <= high <= _SERIAL_DAYS[1]:
+        return np.asarray((values - _SERIAL_DAYS[0]) * 86_400)
     if _YYYYMMDD[0] <= low <= high <= _YYYYMMDD[1]:
         days = pd.to_datetime(pd.Series(values), format="%Y%m%d", errors="coerce")
         return np.asarray((days - pd.Timestamp(0)).dt.total_seconds())

@@ -49,7 +49,9 @@ def read_weights(
     return np.where(np.isnan(numbers.values), 1, numbers.values) if optional else numbers.values
 
 
-def weight_column(table: Table, others: list[int], times: list[int], log: Log) -> int | None:
+def weight_column(
+    table: Table, ends: tuple[int, ...], others: list[int], times: list[int], log: Log
+) -> int | None:
     header = table.header or [""] * len(table.columns)
     ranks = {at: rank for at in others if (rank := weight_rank(header[at])) is not None}
     numeric = [at for at in others if holds_numbers(table.columns[at])]
@@ -63,9 +65,8 @@ def weight_column(table: Table, others: list[int], times: list[int], log: Log) -
         numeric = [at for at in numeric if not is_row_counter(header[at]) or at > 1]
     numeric = [at for at in numeric if at not in times]
     unnamed = [at for at in numeric if is_placeholder(header[at])]
-    if len(unnamed) > 1:
-        values = {at: table.numbers(at).values for at in unnamed[:12]}
-        unnamed = [at for at, v in values.items() if np.isfinite(v).all() and np.mean(v != 0) > 0.5]
+    if len(unnamed) > 1 and ends and abs(ends[0] - ends[1]) > 1:
+        unnamed = []  # ends that stand apart have columns of their own beside them, such as codes
     if len(unnamed) > 1:
         raise _ambiguous(table, unnamed)
     if unused := [table.names[at] for at in numeric if at not in unnamed]:
