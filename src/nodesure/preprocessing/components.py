@@ -9,8 +9,9 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+import scipy.sparse as sp
 
-from nodesure.arrays import Floats, Matrix
+from nodesure.arrays import Floats, Mask, Matrix
 from nodesure.errors import InputError
 from nodesure.graph import Genes, Graph
 from nodesure.preprocessing.columns.values import dense, sample_of
@@ -20,6 +21,9 @@ RIDGE = 0.1  # of a gene's mean sum of squares
 LEAST_AGREEMENT = 0.5  # below it, the components do not follow from the genes
 SAME_SPACE = 0.8  # of the agreement on held-out cells of the fit
 MOST_SCALE_RATIO = 3
+SKETCH_WIDTH = 256
+# Of `diversity`: what neighbours may share by having been chosen as neighbours, and beyond that.
+MOST_NOISE, LEAST_NOVELTY = 0.3, 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +38,8 @@ class Components:
     deviations: Floats  # of the components
     agreement: float  # of this function with the components of held-out cells
     magnitude: float  # of the genes' values; negative if some of them are
+    patterns: Floats  # (genes, components): orthonormal, spanning what the components express
+    diversity: float  # the variance along them that neighbours share
 
     @classmethod
     def fit(cls, graph: Graph) -> Self | None:
@@ -54,21 +60,18 @@ class Components:
             return None
         names = tuple(genes.names[column] for column in genes.telling)
         fitted = means, _loadings(centred, targets), centre, deviations
-        return cls(names, graph.numeric_columns, *fitted, agreement, _magnitude(values))
+        patterns = np.linalg.qr(centred.T @ targets)[0].astype(np.float32)
+        own = np.nan_to_num(dense(graph.features)) - centre
+        shared = _shared(graph, own).mean() / np.square(own).sum(axis=1).mean()
+        diversity = float(max(shared, 1e-3) * np.square(centred @ patterns).sum(axis=1).mean())
+        figures = agreement, _magnitude(values), patterns, diversity
+        return cls(names, graph.numeric_columns, *fitted, *figures)
 
     def of(self, graph: Graph) -> Floats | None:
         """From the graph's genes. None if it has none, or has these components already."""
-        genes = Genes.of(graph)
-        if genes is None or genes.values is None or not genes.names:
+        if (common := self._common(graph)) is None:
             return None
-        places = pd.Index(genes.names).get_indexer(pd.Index(self.genes))
-        is_shared = places >= 0
-        if is_shared.mean() < 0.5:
-            raise InputError(
-                f"These cells have only {is_shared.sum():,} of the {len(places):,} genes behind "
-                "the model's components. Give them the var_names that it was fitted on."
-            )
-        values = genes.values[genes.rows_of(graph.ids)][:, places[is_shared]]
+        values, is_shared = common
         loadings = self.loadings[is_shared]
         found = np.asarray(values @ loadings - self.means[is_shared] @ loadings, np.float32)
         if graph.features is not None and graph.numeric_columns[: len(self.names)] == self.names:
@@ -85,6 +88,48 @@ class Components:
                 "fitted on. Normalise, log and scale both in the same way."
             )
         return found + self.centre
+
+    def foreignness(self, graph: Graph) -> Floats:
+        """From 0 to 1: above 0 for cells of a type that the fit never saw.
+
+        Components hide such a type, since its genes lie outside their span. But there noise
+        differs from cell to cell, and a type is what neighbours share.
+        """
+        if (common := self._common(graph)) is None:
+            return np.zeros(graph.n_nodes, np.float32)
+        values, is_shared = common
+        inside = np.linalg.qr(self.patterns[is_shared])[0]
+        outside = np.random.default_rng(0).standard_normal((len(inside), SKETCH_WIDTH), np.float32)
+        outside = (outside - inside @ (inside.T @ outside)) / np.float32(SKETCH_WIDTH**0.5)
+        known, rest = (values @ axes - self.means[is_shared] @ axes for axes in (inside, outside))
+        # What the more familiar half shares is the sample's own, if they are of several types.
+        scores = _shared(graph, rest)
+        familiar = scores <= np.median(scores)
+        variety = _shared(graph, known - known[familiar].mean(axis=0))[familiar].mean()
+        rest -= rest[familiar].mean(axis=0) * min(variety / self.diversity / MOST_NOISE, 1)
+        scores = _shared(graph, rest) / self.diversity
+        excess = scores - np.quantile(scores, 0.25).clip(0, MOST_NOISE)
+        return np.asarray(1 - (LEAST_NOVELTY / np.fmax(excess, LEAST_NOVELTY)) ** 2, np.float32)
+
+    def _common(self, graph: Graph) -> tuple[Matrix, Mask] | None:
+        """The graph's values of the fit's genes, and which of those it has."""
+        genes = Genes.of(graph)
+        if genes is None or genes.values is None or not genes.names:
+            return None
+        places = pd.Index(genes.names).get_indexer(pd.Index(self.genes))
+        is_shared = places >= 0
+        if is_shared.mean() < 0.5:
+            raise InputError(
+                f"These cells have only {is_shared.sum():,} of the {len(places):,} genes behind "
+                "the model's components. Give them the var_names that it was fitted on."
+            )
+        return genes.values[:, places[is_shared]][genes.rows_of(graph.ids)], is_shared
+
+
+def _shared(graph: Graph, rows: Floats) -> Floats:
+    """Around each node, the mean product of the rows at the two ends of an edge."""
+    step = sp.diags_array(1 / graph.adjacency.sum(axis=1).clip(min=1e-20)) @ graph.adjacency
+    return np.asarray(step @ np.einsum("ij,ij->i", step @ rows, rows))
 
 
 def _loadings(centred: Floats, targets: Floats) -> Floats:

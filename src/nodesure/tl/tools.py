@@ -11,7 +11,7 @@ from nodesure import api
 from nodesure.errors import InputError
 from nodesure.graph import Graph
 from nodesure.reading.cells import COORDINATES, Cells, Keys, look_up
-from nodesure.reading.objects import library_of
+from nodesure.reading.libraries import library_of
 from nodesure.reading.options import ReadOptions
 from nodesure.reading.read import read_graph
 from nodesure.result import Result
