@@ -89,6 +89,13 @@ def test_a_pair_has_the_sign_of_its_heavier_direction():
     assert read_graph(ratings, weight="none").against is None
 
 
+@pytest.mark.parametrize(("second", "n_against"), [(-2, 2), (2, None), (0, None), ("", None)])
+def test_ratings_weigh_if_they_are_for_and_against(second, n_against, write):
+    graph = read_graph(write(f"from,to,rating\na,b,4\nb,c,{second}\nc,d,1\n"))
+    assert (graph.n_edges, graph.weighted) == (3, bool(n_against))
+    assert getattr(graph.against, "nnz", None) == n_against
+
+
 def test_a_correlation_matrix_is_read_as_it_is(write):
     table = pd.DataFrame(np.random.default_rng(0).normal(size=(30, 6)), columns=[*"abcdef"]).corr()
     for source in (table, write(table.to_csv()), table.to_numpy() + np.tri(6) * 1e-8):

@@ -13,6 +13,7 @@ from torch_geometric.transforms import ToUndirected
 from nodesure.config import Settings
 from nodesure.errors import InputError
 from nodesure.reading.formats.graph_file import save_graph
+from nodesure.reading.label_copies import without_label_copies
 from nodesure.reading.read import read_graph
 from nodesure.runtime.checkpoints import folder_for
 from tests.reading.views import assert_same_graph, column_of, entries_of
@@ -66,6 +67,13 @@ def test_rare_types_of_edge_are_pooled():
     rows = [(n, n + 1, f"kind {n % 100 if n < 100 else n % 64}") for n in range(228)]
     graph = read_graph(pd.DataFrame(rows, columns=["from", "to", "sort"]), edge_type="sort")
     assert (len(graph.relations), graph.relations["other"].nnz) == (65, 2 * 36)
+
+
+def test_types_that_repeat_the_labels_are_not_used():
+    graph = read_graph(EDGES, NODES)
+    assert without_label_copies(graph, graph.types + "s").types is None
+    topics = np.array([None, None, *"xxyy", None])
+    assert without_label_copies(graph, topics).types.tolist() == TYPES
 
 
 def test_a_table_for_each_type(write):

@@ -1,5 +1,7 @@
 """Columns that merely repeat the labels, and would pass for skill."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
@@ -20,6 +22,9 @@ MOST_SPELLINGS = 10  # of a class: a column with more values than that allows is
 
 def without_label_copies(graph: Graph, labels: Texts) -> Graph:
     """The graph without the columns that repeat `labels`, and with edges made without them."""
+    known = np.flatnonzero(pd.notna(labels))
+    if graph.types is not None and _is_recoding(graph.types[known], pd.factorize(labels[known])[0]):
+        graph = replace(graph, types=None).with_notes("Types are not used: they repeat the labels.")
     copies = label_copies(graph, labels)
     if not copies:
         return graph

@@ -59,7 +59,7 @@ def read_pairs(source: Any, graph: Graph) -> tuple[Integers, Integers]:
 def _as_table(source: Any, graph: Graph) -> Table:
     if isinstance(source, str | os.PathLike):
         table = file_table(open_file(source), Log(), EDGE_SHEETS)
-        if not table.is_unparsed or not table.n_rows:
+        if not table.from_text or not table.n_rows:
             return table
         has_header = bool((graph.rows_of(table.row(0)) >= 0).sum() == 0)
         node_ids = pa.array(graph.ids, pa.string())

@@ -50,8 +50,8 @@ def _nodes_and_links(document: Any, source: str) -> tuple[list[Record], list[Rec
     if isinstance(document, dict):
         document = document.get("network", document.get("elements", document))
     if isinstance(document, dict):
-        nodes = document.get("nodes", document.get("items", ()))
-        links = document.get("links", document.get("edges", ()))
+        nodes = document.get("nodes") or document.get("items") or []
+        links = document.get("links") or document.get("edges") or []
         return [_fields(each, "id") for each in nodes], [_fields(each, source) for each in links]
     if any(isinstance(each.get("edges"), list) for each in document):
         return _aspects(document)
@@ -70,12 +70,13 @@ def _fields(record: Record, key: str) -> Record:
 
 def _aspects(fragments: list[Record]) -> tuple[list[Record], list[Record]]:
     """CX lists attributes apart from their owners; CX2 has them in "v", under aliases."""
-    aspects = defaultdict(list)
+    aspects: defaultdict[str, list[Any]] = defaultdict(list)
     for aspect, items in (each for fragment in fragments for each in fragment.items()):
         aspects[aspect] += items if isinstance(items, list) else []
+    declarations: Record = next(iter(aspects["attributeDeclarations"]), {})
 
     def records(kind: str, short: dict[str, str]) -> list[Record]:
-        declared = [*aspects["attributeDeclarations"], {}][0].get(f"{kind}s", {})
+        declared = declarations.get(f"{kind}s", {})
         names = short | {how["a"]: title for title, how in declared.items() if "a" in how}
         defaults = {title: how["v"] for title, how in declared.items() if "v" in how}
         found = {}

@@ -36,6 +36,7 @@ _TIME = frozenset(_list("time timestamp ts t date datetime year month day epoch 
 _CLASS = ("label", "class", "cluster", "community", "group", "category", "modularityclass")
 _NODE_TYPE = _list("nodetype ntype type entitytype kind bipartite")
 _EDGE_TYPE = _list("edgetype etype relation relationtype relationship type interaction predicate")
+_SIGN = _list("sign polarity rating trust sentiment vote")
 _NAME = _list("displayname name fullname title label screenname username")
 _ROW_COUNTER = re.compile(r"(?i)|unnamed: ?0(\.\d)?|\.\.\.1|level_0|#")
 _PLACEHOLDER = re.compile(r"(?i)(v|x|c|_c|col|column|field|var)?[ _.]?\d+")
@@ -91,7 +92,7 @@ def is_only_time_name(name: str) -> bool:
 
 def named_like(role: str, names: Sequence[str]) -> list[int]:
     """The columns whose names propose this role, the likeliest first."""
-    usual = {"types": _NODE_TYPE, "relations": _EDGE_TYPE, "names": _NAME}[role]
+    usual = {"types": _NODE_TYPE, "relations": _EDGE_TYPE, "names": _NAME, "signs": _SIGN}[role]
     keys = [_key(name) for name in names[:200]]
     return [keys.index(key) for key in usual if key in keys]
 

@@ -11,6 +11,7 @@ from nodesure.reading.tables.table import Table
 from nodesure.reading.tables.vocabulary import (
     is_placeholder,
     is_row_counter,
+    named_like,
     only_mentions_weight,
     weight_rank,
 )
@@ -61,6 +62,9 @@ def weight_column(
         if len(named) > 1 and header[best].lower() not in ("weight", "combined_score"):
             raise _ambiguous(table, named)
         return best
+    for at in named_like("signs", header):
+        if at in numeric and set(np.unique(np.sign(table.numbers(at).values))) == {-1, 1}:
+            return at
     if table.header:
         numeric = [at for at in numeric if not is_row_counter(header[at]) or at > 1]
     numeric = [at for at in numeric if at not in times]
