@@ -27,8 +27,8 @@ class Outsiders(NamedTuple):
 def outsiders_of(record: Record, rows: Integers, most: int) -> Outsiders:
     """A page for `most` nodes has room in proportion."""
     nodes, kinds = record.nodes, edges_by_kind(record.graph, rows)
-    texts = nodes.iloc[rows].filter(["id", "name"]).fillna("").sum(axis=1)
-    room = int(most * BYTES / (texts.str.len().mean() + OVERHEAD))
+    texts = nodes.iloc[rows].filter(["id", "name"]).fillna("").to_numpy().ravel()
+    room = int(most * BYTES / (len("".join(texts).encode()) / len(rows) + OVERHEAD))
     entries = most * ENTRIES if len(nodes) - len(rows) <= room else room
     is_new = nodes["new"].to_numpy() if "new" in nodes else np.zeros(len(nodes), bool)
     neighbours = {}

@@ -95,9 +95,9 @@ class Story:
             parts.append(f"{rest:,} in {counted(len(tally) - MOST_LISTED, 'other cluster')}")
         return ", ".join(parts) or "none"
 
-    def _links(self) -> str | None:
+    def _links(self) -> str:
         if self.links is None:
-            return None
+            return "not worked out; `nodesure links DIR` does that"
         return _stacked(
             f"{_named(link['target'], link.get('name'))}: {percent(link['probability'])}, "
             f"{link['reason']}"

@@ -4,11 +4,12 @@ const isUnlabelled = (row) => textOf("given_label", row) === undefined;
 const isPredicted = (row) => isUnlabelled(row) && textOf("label", row) !== undefined;
 const isAccepted = (row) => numbers.label_confidence[row] >= chosenCut()?.least;
 
-// `order` is a column's title, after a minus if it falls. Empty lists are left out.
+// `order` is a column's title, after a minus if it falls. An empty list is left out,
+// unless the page may link to it.
 const list = (key, title, order, holds, isKept = rows.some(holds)) => isKept && [key, { title, order, holds }];
 const lists = new Map([
   list("elsewhere", "Belongs elsewhere", "Confidence", (row) => data.better[row] >= 0),
-  list("doubt", "Cluster in doubt", "Confidence", hasStatus("review")),
+  list("doubt", "Cluster in doubt", "Confidence", hasStatus("review"), texts.status.names.includes("review")),
   list("unstable", "In an unstable cluster", "Confidence", (row) => textOf("reason", row) === "its cluster is unstable"),
   list("unknown", "Unknown", "-Edges", hasStatus("unknown")),
   list("new", "New nodes", "-Novelty", (row) => numbers.new?.[row]),
@@ -21,7 +22,7 @@ const lists = new Map([
     list("accepted", "Accepted at the chosen cut", "Label confidence", (row) => isPredicted(row) && isAccepted(row), true),
     list("rejected", "Below the chosen cut", "Label confidence", (row) => isPredicted(row) && !isAccepted(row), true),
     ...data.classes.map((name) => list(`class ${name}`, `Predicted ${name}`, "-Label confidence",
-      (row) => isUnlabelled(row) && textOf("label", row) === name)),
+      (row) => isUnlabelled(row) && textOf("label", row) === name, true)),
   ] : []),
   list("all", "All nodes", "Confidence", () => true),
 ].filter(Boolean));

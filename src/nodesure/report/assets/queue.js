@@ -92,4 +92,5 @@ for (const [selector, action] of Object.entries({
 const LIST_KEYS = ["list", "within", "sort", "accuracy", ...filters.map(({ key }) => key)];
 watch(LIST_KEYS, fillQueue);
 watch([...LIST_KEYS, "page", "case"], () => { showRows(); showCase(); });
+clusterNames.listeners.push(showRows);
 decisions.listeners.push(showRows, () => caseRow() !== undefined && showDecision(caseRow()));
