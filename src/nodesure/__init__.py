@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from nodesure import tl
     from nodesure.api import audit, fit, load
     from nodesure.errors import InputError, NodesureError, TrainingError
-    from nodesure.estimators import VGCL, VGECLE
+    from nodesure.estimators import VGCL, VGECLE, NodeSure
     from nodesure.graph import Graph
     from nodesure.progress import Progress
     from nodesure.reading.datasets import load_dataset
@@ -22,6 +22,7 @@ _HOMES = {
     "InputError": "errors",
     "NodesureError": "errors",
     "TrainingError": "errors",
+    "NodeSure": "estimators",
     "VGCL": "estimators",
     "VGECLE": "estimators",
     "Graph": "graph",
@@ -36,6 +37,7 @@ __all__ = [
     "VGECLE",
     "Graph",
     "InputError",
+    "NodeSure",
     "NodesureError",
     "Progress",
     "Result",

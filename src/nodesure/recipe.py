@@ -86,14 +86,14 @@ class Recipe:
     least_closeness: float = 0.2  # the cosine with the nearest cluster that noise reaches
 
     # Embedding: the lengths of its parts, beside 1 for the neighbourhood's, by the linear probe
-    own_share: float = 0.85
+    own_share: float = 0.85  # neighbours average out the noise that one node's features have
     few_directions: int = 3  # with fewer that agree, features are taken as each node's own
     unshared_bonus: float = 8.0  # where neighbours share no features, a node's own say most
-    company_share: float = 1.0
-    role_share: float = 0.5
-    code_share: float = 0.5
-    ridge: float = 0.01  # about as firm as a classifier that has a few hundred labels
+    company_share: float = 1.0  # the draws say as much as the neighbourhood does
+    role_share: float = 0.5  # enough for a classifier, and too little to part a group
+    code_share: float = 0.5  # more would repeat the clusters' mistakes
+    company_ridge: float = 0.04  # small clusters are predicted from few members
 
     # CMDS
-    view_share: float = 0.6  # of a view's whole deviation, across one border
-    temperature: float = 0.3  # of that deviation: a view beyond the border is then unlikely
+    classifier_ridge: float = 0.005  # about as firm as a classifier with a few hundred labels
+    temperature: float = 0.3  # of a view's deviation: one beyond the border is then unlikely

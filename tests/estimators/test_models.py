@@ -1,3 +1,5 @@
+import doctest
+
 import networkx as nx
 import numpy as np
 import pandas as pd
@@ -12,7 +14,8 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import nodesure
-from nodesure import VGCL, VGECLE, InputError
+from nodesure import VGCL, VGECLE, InputError, NodeSure
+from nodesure.estimators import models
 from nodesure.estimators.points import holds_points
 from tests.graphs import planted_graph
 from tests.results import nested_graph
@@ -21,12 +24,12 @@ from tests.results import nested_graph
 def inapplicable(estimator):
     reason = "it takes any estimator with predict_proba for a classifier"
     checks = ("check_estimator_sparse_array", "check_estimator_sparse_matrix")
-    return dict.fromkeys(checks, reason) if isinstance(estimator, VGECLE) else {}
+    return dict.fromkeys(checks, reason)
 
 
 # The checks' small square and whole-numbered arrays would pass for graphs.
 @parametrize_with_checks(
-    [VGCL(epochs=1, input="features"), VGECLE(3, epochs=1, input="features")],
+    [NodeSure(3, input="features")],
     expected_failed_checks=inapplicable,
 )
 def test_the_contract(estimator, check):
@@ -39,10 +42,10 @@ def test_rows_follow_the_callers_order():
     network = nx.Graph()
     network.add_nodes_from(order.tolist())
     network.add_edges_from(np.transpose(graph.adjacency.nonzero()).tolist())
-    features, model = graph.features[order], VGECLE(3, epochs=3)
+    features, model = graph.features[order], NodeSure(3)
 
     labels = model.fit_predict(network, nodes=features)
-    result = nodesure.fit(network, features, clusters=3, epochs=3)
+    result = nodesure.fit(network, features, clusters=3)
     assert adjusted_rand_score(groups[order], labels) > 0.9
     assert list(model.ids_) == [str(node) for node in order]
     assert np.array_equal(model.embedding_, result.embeddings[order])
@@ -54,17 +57,25 @@ def test_rows_follow_the_callers_order():
     assert np.array_equal(chances.argmax(axis=1), model.predict(network, nodes=features))
 
 
-@pytest.mark.parametrize("model", [VGCL(method="vgcl"), VGECLE(3, method="vgecle")])
-def test_the_papers_methods(model):
+def test_the_examples_hold():
+    outcome = doctest.testmod(models)
+    assert outcome.attempted and not outcome.failed
+
+
+@pytest.mark.parametrize(
+    ("model", "method"),
+    [(VGCL(), "vgcl"), (VGCL(method="infonce"), "infonce"), (VGECLE(3), "vgecle")],
+)
+def test_a_papers_name_runs_its_model(model, method):
     graph = planted_graph(n_nodes=60)[0]
     fitted = clone(model).set_params(epochs=2).fit(graph)
-    assert fitted.result_.summary["settings"]["method"] == model.method
+    assert fitted.result_.summary["settings"]["method"] == method
     assert fitted.transform(graph).shape == fitted.embedding_.shape
 
 
 @pytest.mark.parametrize("n_clusters", [None, 4])
 def test_nodes_that_cannot_be_placed_get_the_clusters_shares(n_clusters):
-    model = VGECLE(n_clusters, epochs=1).fit(nested_graph())
+    model = NodeSure(n_clusters).fit(nested_graph())
     chances = model.predict_proba(nested_graph())
     assert chances.sum(axis=1) == pytest.approx(1)
     assert chances[-1] == pytest.approx(model.result_.clusters["size"] / 120, abs=0.01)
@@ -73,14 +84,14 @@ def test_nodes_that_cannot_be_placed_get_the_clusters_shares(n_clusters):
 
 def test_a_pipeline_predicts_unseen_rows():
     points, groups = make_blobs(200, 8, cluster_std=2, random_state=0)
-    pipeline = make_pipeline(StandardScaler(), VGCL(epochs=3), LogisticRegression())
+    pipeline = make_pipeline(StandardScaler(), NodeSure(), LogisticRegression())
     assert pipeline.fit(points[:150], groups[:150]).score(points[150:], groups[150:]) > 0.9
     assert pipeline.predict(points[-1:]) == groups[-1]
 
 
 def test_sparse_rows_both_fitted_and_unseen():
     points, groups = make_blobs(200, 8, cluster_std=2, random_state=0)
-    model = VGECLE(3, epochs=3).fit(sp.csr_array(points[:150]))
+    model = NodeSure(3).fit(sp.csr_array(points[:150]))
     predicted = model.predict(sp.csr_array(points[::-1]))[::-1]
     assert np.array_equal(predicted[:150], model.labels_)
     assert adjusted_rand_score(groups, predicted) > 0.9
@@ -99,7 +110,8 @@ def test_sparse_rows_both_fitted_and_unseen():
         (sp.eye_array(4), False),
         (pd.DataFrame({"year": [1], "size": [1], "source": [0], "target": [1]}), False),
         (pd.DataFrame({"x": [0.5, 1, 2], "y": [1, 2, 3]}), True),
-        (-np.ones((4, 4)), True),
+        (np.corrcoef(np.random.default_rng(0).random((4, 3))), False),
+        (np.arange(16).reshape(4, 4) - 5, True),
         (np.ones((9, 4), int), True),
         (sp.eye_array(9, 2), True),
     ],
@@ -109,6 +121,9 @@ def test_features_are_told_from_graphs(source, expected):
 
 
 def test_refusals():
+    for model in (VGCL(method="auto"), VGECLE(2, method="vgcl"), VGECLE()):
+        with pytest.raises(InputError, match="NodeSure"):
+            model.fit(nx.path_graph(5))
     with pytest.raises(InputError, match="input is one of"):
         VGCL(input="points").fit(np.ones((9, 4)))
     with pytest.raises(InputError, match="`nodes` has no use"):

@@ -6,9 +6,10 @@ import pytest
 import scipy.sparse as sp
 import torch
 
-from nodesure.embedding.measures import SURENESS_SIGN
+import nodesure
 from nodesure.errors import InputError, TrainingError
 from nodesure.maths import precision
+from nodesure.maths.measures import SURENESS_SIGN
 from nodesure.methods.vgcl import model as vgcl
 from nodesure.presets import VGCL_METHODS, vgcl_settings
 from nodesure.progress import Progress
@@ -56,7 +57,7 @@ def test_only_weight_uncertainty_gives_spread_and_astd():
     assert drawn.measures.keys() == SURENESS_SIGN.keys() and drawn.spread.any()
     fixed = vgcl.transform(model, *INPUTS, all_measures=True, weight_uncertainty=False)
     for output in (fixed, embed(settings("infonce"), all_measures=True)):
-        assert output.measures.keys() == {"psfv", "likelihood", "waic", "cmds"}
+        assert output.measures.keys() == SURENESS_SIGN.keys() - {"astd", "astd_norm"}
         assert not output.spread.any() and output.measures["psfv"].all()
 
 
@@ -117,3 +118,19 @@ def test_unusable_features_are_refused():
         vgcl.fit(GRAPH.adjacency, GRAPH.features * np.nan, settings())
     with pytest.raises(TrainingError):
         vgcl.transform(model, GRAPH.adjacency, GRAPH.features * np.nan)
+
+
+def test_fit_gives_the_model_binary_words_as_they_are(monkeypatch):
+    words = sp.csr_array(np.random.default_rng(0).random((300, 200)) < 0.05, dtype=np.float32)
+    seen, transform = [], vgcl.transform
+
+    def spy(model, adjacency, features, **options):
+        seen.append(features)
+        return transform(model, adjacency, features, **options)
+
+    monkeypatch.setattr(vgcl, "transform", spy)
+    result = nodesure.fit(GRAPH.adjacency, words, method="infonce", epochs=1)
+    result.apply(result.graph)
+    assert len(seen) == 2
+    for features in seen:  # in any order of the columns
+        assert not (features @ features.T != words @ words.T).nnz

@@ -96,7 +96,11 @@ class PredictedCompany:
         gains = targets.square().sum(dim=0) / (scores * targets).sum(dim=0)
         hidden = unit_rows((scores * gains).relu_())
         centre = hidden.mean(dim=0)
-        readout = eigen((hidden - centre).T @ (hidden - centre))[1][:, :width]
+        squares, axes = (
+            each[..., :width] for each in eigen((hidden - centre).T @ (hidden - centre))
+        )
+        # Half whitened, or the broadest split would be nearly all of it.
+        readout = axes * (squares + squares.mean()).clamp_min(1e-12).rsqrt()
         return cls(*map(as_array, (weights * gains, offsets * gains, centre, readout)))
 
     def transform(self, signals: Signals, known: Integers) -> Tensor:

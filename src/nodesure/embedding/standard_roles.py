@@ -20,7 +20,9 @@ class StandardRoles:
     def fit(cls, roles: dict[str, Floats]) -> Self:
         known = {name: role[np.isfinite(role)].astype(np.float64) for name, role in roles.items()}
         varying = {name: role for name, role in known.items() if len(role) and np.ptp(role)}
-        return cls({name: (role.mean(), role.std()) for name, role in varying.items()})
+        return cls(
+            {name: (float(role.mean()), float(role.std())) for name, role in varying.items()}
+        )
 
     def transform(self, roles: dict[str, Floats], n_nodes: int) -> Floats:
         """Rows of about length 1. What this graph lacks counts as usual."""

@@ -1,5 +1,5 @@
 """The models as scikit-learn estimators."""
 
-from nodesure.estimators.models import VGCL, VGECLE
+from nodesure.estimators.models import VGCL, VGECLE, NodeSure
 
-__all__ = ["VGCL", "VGECLE"]
+__all__ = ["VGCL", "VGECLE", "NodeSure"]

@@ -1,5 +1,6 @@
-"""What both estimators share: any input to a result, and its rows in the caller's order."""
+"""What the estimators share: any input to a result, and its rows in the caller's order."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from numbers import Integral
 from typing import Any, Self
@@ -20,10 +21,7 @@ from nodesure.wording import listed, quoted
 INPUTS = ("auto", "graph", "features")
 
 
-class GraphEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
-    method: str
-    preset: str | None
-    epochs: int | None
+class GraphEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, ABC):  # type: ignore[misc]
     input: str
     n_neighbors: int
     device: str
@@ -47,11 +45,8 @@ class GraphEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
             seed=int(
                 seed if isinstance(seed, Integral) else check_random_state(seed).randint(2**30)
             ),
-            method=self.method,
-            preset=self.preset,
-            epochs=self.epochs,
             device=self.device,
-            **self._clustering_options(),
+            **self._options(),
         )
         self._points = points
         self._rows = _own_order(graph) if points is None else first_equal_rows(points, points)
@@ -77,8 +72,9 @@ class GraphEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         tags.transformer_tags.preserves_dtype = ["float32"]
         return tags
 
-    def _clustering_options(self) -> dict[str, Any]:
-        return {}
+    @abstractmethod
+    def _options(self) -> dict[str, Any]:
+        """For `nodesure.fit`."""
 
     def _answers(
         self,

@@ -1,51 +1,45 @@
-"""The embedder and the clusterer."""
+"""The default method, and the papers' two models."""
 
-from typing import Any, Self
+from typing import Any
 
-import numpy as np
-from sklearn.base import ClusterMixin
-
+from nodesure.errors import InputError
 from nodesure.estimators.base import GraphEstimator
-from nodesure.result import Result
+from nodesure.estimators.clusterer import GraphClusterer
+from nodesure.presets import VGCL_METHODS, VGECLE_METHODS
+from nodesure.wording import listed, quoted
 
 
-class VGCL(GraphEstimator):
-    """An embedding for every node.
+class NodeSure(GraphClusterer):
+    """The default method: an embedding, a cluster and a confidence for every node.
 
     Rows follow the node order of the object that is given, or `ids_` for a file or a list of edges.
 
-    `method` is "auto" for the default pipeline, or a paper's model: "vgcl", "vi-infonce" or
-    "infonce". `input` is "graph" or "features"; with "auto", an array that can be neither an
-    adjacency matrix nor edges holds features, and each row is linked to its `n_neighbors` nearest.
+    Parameters
+    ----------
+    n_clusters : how many clusters to find. With None the data decide, and a node that cannot
+        be placed has the label -1, as noise does in scikit-learn.
+    resolution : above 1 favours more clusters, where the data decide.
+    min_cluster_size : the fewest nodes in a cluster.
+    input : "graph" or "features". With "auto", an array that can be neither an adjacency
+        matrix nor edges holds features.
+    n_neighbors : how many of its nearest rows each row of features is linked to.
+    device : "cpu", "cuda", or "auto" for a GPU if there is one.
+    random_state : a seed, a `RandomState` or None.
 
-    After `fit`: `embedding_` and `deviation_` (the mean and the deviation of each node's
-    Gaussian), `ids_`, and `result_`, the whole `Result` in its own order.
-    """
+    Attributes
+    ----------
+    embedding_, deviation_ : the mean and the deviation of each node's Gaussian.
+    labels_, confidence_, status_ : each node's cluster, and how sure that is.
+    n_clusters_ : how many were found.
+    ids_ : the nodes' ids as text.
+    result_ : the whole `Result`, in its own order.
 
-    def __init__(
-        self,
-        *,
-        method: str = "auto",
-        preset: str | None = None,
-        epochs: int | None = None,
-        input: str = "auto",
-        n_neighbors: int = 10,
-        device: str = "auto",
-        random_state: Any = 0,
-    ) -> None:
-        self.method, self.preset, self.epochs = method, preset, epochs
-        self.input, self.n_neighbors = input, n_neighbors
-        self.device, self.random_state = device, random_state
-
-
-class VGECLE(ClusterMixin, GraphEstimator):  # type: ignore[misc]
-    """A cluster and a confidence for every node, with all that `VGCL` gives.
-
-    Without `n_clusters` the number is chosen from the data, and `resolution` steers it. The
-    paper's methods, "vgecle" and "vade", need `n_clusters`.
-
-    After `fit`, also: `labels_`, `confidence_`, `status_` and `n_clusters_`. Without
-    `n_clusters`, a node that cannot be placed has the label -1, as noise does in scikit-learn.
+    Examples
+    --------
+    >>> import networkx as nx, nodesure
+    >>> model = nodesure.NodeSure().fit(nx.ring_of_cliques(4, 10))
+    >>> model.n_clusters_, len(model.embedding_)
+    (4, 40)
     """
 
     def __init__(
@@ -54,9 +48,6 @@ class VGECLE(ClusterMixin, GraphEstimator):  # type: ignore[misc]
         *,
         resolution: float = 1.0,
         min_cluster_size: int | None = None,
-        method: str = "auto",
-        preset: str | None = None,
-        epochs: int | None = None,
         input: str = "auto",
         n_neighbors: int = 10,
         device: str = "auto",
@@ -64,32 +55,10 @@ class VGECLE(ClusterMixin, GraphEstimator):  # type: ignore[misc]
     ) -> None:
         self.n_clusters, self.resolution = n_clusters, resolution
         self.min_cluster_size = min_cluster_size
-        self.method, self.preset, self.epochs = method, preset, epochs
         self.input, self.n_neighbors = input, n_neighbors
         self.device, self.random_state = device, random_state
 
-    def fit(self, X: Any, y: Any = None, *, nodes: Any = None) -> Self:
-        super().fit(X, nodes=nodes)
-        self.labels_ = _clusters(self.result_, self._rows)
-        self.confidence_ = self.result_.nodes["confidence"].to_numpy()[self._rows]
-        self.status_ = self.result_.nodes["status"].to_numpy()[self._rows]
-        self.n_clusters_ = len(self.result_.clusters)
-        return self
-
-    def predict(self, X: Any, *, nodes: Any = None, same_nodes: bool | None = None) -> np.ndarray:
-        """Clusters with the fitted numbers, for a changed or grown graph, or for other rows."""
-        return self._answers(X, nodes, same_nodes, _clusters)
-
-    def predict_proba(
-        self, X: Any, *, nodes: Any = None, same_nodes: bool | None = None
-    ) -> np.ndarray:
-        """A column per cluster. Each row's likeliest few share its probability; the rest get 0.
-
-        A node that cannot be placed gets about each cluster's share of the nodes.
-        """
-        return self._answers(X, nodes, same_nodes, _probabilities)
-
-    def _clustering_options(self) -> dict[str, Any]:
+    def _options(self) -> dict[str, Any]:
         return {
             "clusters": self.n_clusters,
             "resolution": self.resolution,
@@ -97,14 +66,97 @@ class VGECLE(ClusterMixin, GraphEstimator):  # type: ignore[misc]
         }
 
 
-def _clusters(result: Result, rows: np.ndarray) -> np.ndarray:
-    return np.asarray(result.nodes["cluster"].to_numpy()[rows])
+class VGCL(GraphEstimator):
+    """Variational graph contrastive learning, as published: an embedding for every node.
+
+    Parameters
+    ----------
+    method : "vgcl", or the paper's ablations "vi-infonce" and "infonce".
+    preset : whose published settings to use: "cora" (the default), "citeseer" or "pubmed".
+    epochs : in place of the preset's.
+    input, n_neighbors, device, random_state : as for `NodeSure`.
+
+    Attributes
+    ----------
+    embedding_, deviation_ : each node's mean and deviation over draws of the weights.
+    ids_, result_ : as for `NodeSure`. CMDS is in `result_.nodes`.
+
+    Examples
+    --------
+    >>> import networkx as nx, nodesure
+    >>> nodesure.VGCL(epochs=2).fit_transform(nx.karate_club_graph()).shape
+    (34, 128)
+    """
+
+    def __init__(
+        self,
+        *,
+        method: str = "vgcl",
+        preset: str | None = None,
+        epochs: int | None = None,
+        input: str = "auto",
+        n_neighbors: int = 10,
+        device: str = "auto",
+        random_state: Any = 0,
+    ) -> None:
+        self.method, self.preset, self.epochs = method, preset, epochs
+        self.input, self.n_neighbors = input, n_neighbors
+        self.device, self.random_state = device, random_state
+
+    def _options(self) -> dict[str, Any]:
+        return _published(self, VGCL_METHODS)
 
 
-def _probabilities(result: Result, rows: np.ndarray) -> np.ndarray:
-    chances = result.memberships[rows].toarray().astype(np.float64)
-    # The last term lets a guess win among equally large clusters.
-    blank = chances.sum(axis=1) == 0
-    is_guess = result.clusters["cluster"].to_numpy() == _clusters(result, rows[blank])[:, None]
-    chances[blank] = result.clusters["size"].to_numpy() + 1 + is_guess
-    return np.asarray(chances / chances.sum(axis=1, keepdims=True))
+class VGECLE(GraphClusterer):
+    """VGECLE, as published: a Gaussian embedding and a cluster for every node, from edges alone.
+
+    Parameters
+    ----------
+    n_clusters : how many clusters to find. The model cannot choose.
+    method : "vgecle", or "vade" for the same without the neighbours' pull.
+    preset : whose published settings to use: "cora" (the default), "blogcatalog" or "flickr".
+    epochs : in place of the preset's.
+    input, n_neighbors, device, random_state : as for `NodeSure`.
+
+    Attributes
+    ----------
+    Those of `NodeSure`.
+
+    Examples
+    --------
+    >>> import networkx as nx, nodesure
+    >>> model = nodesure.VGECLE(2, epochs=2).fit(nx.karate_club_graph())
+    >>> model.embedding_.shape, model.labels_.shape
+    ((34, 10), (34,))
+    """
+
+    def __init__(
+        self,
+        n_clusters: int | None = None,
+        *,
+        method: str = "vgecle",
+        preset: str | None = None,
+        epochs: int | None = None,
+        input: str = "auto",
+        n_neighbors: int = 10,
+        device: str = "auto",
+        random_state: Any = 0,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.method, self.preset, self.epochs = method, preset, epochs
+        self.input, self.n_neighbors = input, n_neighbors
+        self.device, self.random_state = device, random_state
+
+    def _options(self) -> dict[str, Any]:
+        if self.n_clusters is None:
+            raise InputError("VGECLE needs n_clusters. NodeSure can choose the number.")
+        return _published(self, VGECLE_METHODS) | {"clusters": self.n_clusters}
+
+
+def _published(model: VGCL | VGECLE, methods: tuple[str, ...]) -> dict[str, Any]:
+    if model.method not in methods:
+        raise InputError(
+            f"method is one of {listed(methods)}, not {quoted(model.method)}. "
+            "For the default method, use NodeSure."
+        )
+    return {"method": model.method, "preset": model.preset, "epochs": model.epochs}

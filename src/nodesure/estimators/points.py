@@ -7,8 +7,10 @@ import pandas as pd
 import scipy.sparse as sp
 
 from nodesure.arrays import Matrix
-from nodesure.reading.objects import as_array
+from nodesure.reading.libraries import as_array
 from nodesure.reading.tables.vocabulary import named_ends
+
+SYMMETRY_TOLERANCE = 1e-6  # a computed correlation matrix is symmetric only up to rounding
 
 
 def holds_points(source: Any) -> bool:
@@ -30,7 +32,7 @@ def holds_points(source: Any) -> bool:
         return False
     height, width = matrix.shape
     if height == width:
-        return bool(matrix.min() < 0)
+        return bool(matrix.min() < 0 and abs(matrix - matrix.T).max() > SYMMETRY_TOLERANCE)
     if sp.issparse(matrix) or not (width in (2, 3) or height == 2):
         return True
     ends = matrix[:, :2] if width in (2, 3) else matrix

@@ -21,7 +21,7 @@ from nodesure.trust.cmds import Classifiers, variances
 
 EMBEDDING, UNCERTAINTY = "Embedding", "Uncertainty"
 SAMPLE_SIZE = 8192
-PREDICTED_WIDTH = 48
+LEAST_PREDICTED = 16  # columns, and one more for every two of the signal
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,11 +58,17 @@ class Embedder:
             arguments = is_unshared, spreads_features, hierarchy.n_clusters, generator
             layout = Layout.fit(inputs, *arguments)
             company: KnownCompany | PredictedCompany
-            if n_agreeing:
-                width = min(layout.part_width, PREDICTED_WIDTH)
+            if not is_unshared:
+                width = min(layout.part_width, LEAST_PREDICTED + signals.own.shape[1] // 2)
                 company = shard.from_first(
                     PredictedCompany.fit(
-                        signals, draws.members, atoms, sample, width, recipe.ridge, generator
+                        signals,
+                        draws.members,
+                        atoms,
+                        sample,
+                        width,
+                        recipe.company_ridge,
+                        generator,
                     )
                 )
             else:
@@ -73,7 +79,7 @@ class Embedder:
         with run.timed(UNCERTAINTY):
             rows, chosen = shard.gather(embeddings, sample), as_array(sample)
             classifiers = shard.by_first(
-                lambda: Classifiers.fit(rows, draws, atoms[chosen], groups[chosen], recipe.ridge)
+                lambda: Classifiers.fit(rows, draws, atoms[chosen], groups[chosen], recipe)
             )
         fitted = cls(roles, layout, company, classifiers)
         return fitted, fitted._findings(job, embeddings, placement)

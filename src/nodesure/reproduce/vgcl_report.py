@@ -35,6 +35,7 @@ ROWS = {
 EMBEDDING_MEASURES = {"astd": "ASTD", "astd_norm": "Normalised ASTD", "psfv": "PSFV"}
 LIKELIHOOD_MEASURES = {"likelihood": "Likelihood", "waic": "WAIC", "cmds": "CMDS"}
 MEASURES = EMBEDDING_MEASURES | LIKELIHOOD_MEASURES
+BY_LOSS = {f"{key}_loss": name for key, name in LIKELIHOOD_MEASURES.items()}
 OTHER_SCORES = {"degree": "Degree", "classifier": "Classifier's confidence"}
 _WITH_FIXED_WEIGHTS = ("psfv", *LIKELIHOOD_MEASURES)
 _BAYESIAN = ("vi-infonce", "vgcl")
@@ -105,7 +106,9 @@ def report(runs: Sequence[Results]) -> str:
             departures(runs),
             "### Areas under the retention curves (Figures 2 to 5)",
             "Higher is better; a useless score gets the accuracy. *Fixed* weights are the means.",
-            _area_table(datasets),
+            _area_table(datasets, MEASURES, OTHER_SCORES),
+            "With the loss itself as the likelihood (Appendix A):",
+            _area_table(datasets, BY_LOSS, {}),
             "### Claims",
             "In brackets: the lead, in points, in the claim's weakest comparison.",
             claims_table(datasets, CLAIMS),
@@ -125,12 +128,14 @@ def _accuracy_table(datasets: dict[str, list[Results]]) -> str:
     return markdown(header, rows)
 
 
-def _area_table(datasets: dict[str, list[Results]]) -> str:
+def _area_table(
+    datasets: dict[str, list[Results]], measures: dict[str, str], scores: dict[str, str]
+) -> str:
     rows = []
     models = product(datasets.items(), ("infonce", *_BAYESIAN), ("fixed", "drawn"))
     for (dataset, runs), method, weights in models:
-        areas = [cell(runs, _area(method, name, weights)) for name in MEASURES]
-        others = [cell(runs, Series(method, f"area.{name}")) for name in OTHER_SCORES]
+        areas = [cell(runs, _area(method, name, weights)) for name in measures]
+        others = [cell(runs, Series(method, f"area.{name}")) for name in scores]
         if any(areas):
             rows.append([dataset, name_of(method), weights, *areas, *others])
-    return markdown(["Graph", "Model", "Weights", *(MEASURES | OTHER_SCORES).values()], rows)
+    return markdown(["Graph", "Model", "Weights", *(measures | scores).values()], rows)

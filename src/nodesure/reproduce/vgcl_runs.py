@@ -10,9 +10,9 @@ import numpy as np
 import torch
 
 from nodesure.arrays import Integers, Matrix
-from nodesure.embedding.measures import SURENESS_SIGN
 from nodesure.errors import InputError
 from nodesure.graph import Graph
+from nodesure.maths.measures import SURENESS_SIGN
 from nodesure.methods.vgcl import model as vgcl
 from nodesure.presets import VGCLSettings, vgcl_settings
 from nodesure.progress import Progress

@@ -19,7 +19,7 @@ from torch.nn.functional import one_hot
 from nodesure.arrays import Floats, Groups
 from nodesure.clusters.draws import Draws
 from nodesure.clusters.level import likeness
-from nodesure.embedding.measures import cmds
+from nodesure.maths.measures import cmds
 from nodesure.maths.ridge import ridge_regression
 from nodesure.maths.rows import as_array, as_tensor, by_chunks
 from nodesure.recipe import Recipe
@@ -48,7 +48,7 @@ class Classifiers:
     offsets: Floats  # -inf for a class that a classifier lacks
 
     @classmethod
-    def fit(cls, rows: Tensor, draws: Draws, atoms: Groups, groups: Groups, ridge: float) -> Self:
+    def fit(cls, rows: Tensor, draws: Draws, atoms: Groups, groups: Groups, recipe: Recipe) -> Self:
         """`rows` are some nodes' embeddings, and `groups` their clusters.
 
         The draws are spread over those that are most like the clusters.
@@ -61,7 +61,7 @@ class Classifiers:
         likest = order[: np.clip(is_apt.sum(), 1, 4 * N_CLASSIFIERS)]
         chosen = classes[likest[:: math.ceil(len(likest) / N_CLASSIFIERS)]].T
         targets = one_hot(as_tensor(chosen, rows), chosen.max() + 1).to(rows.dtype)
-        weights, offsets = ridge_regression(rows, targets.flatten(1), ridge)
+        weights, offsets = ridge_regression(rows, targets.flatten(1), recipe.classifier_ridge)
         offsets = torch.where(targets.any(dim=0), offsets.view(targets.shape[1:]), -torch.inf)
         return cls(as_array(weights.unflatten(1, targets.shape[1:])), as_array(offsets))
 
@@ -78,7 +78,7 @@ class Classifiers:
             scores = (embeddings[rows] @ weights.flatten(1)).unflatten(1, offsets.shape) + offsets
             best, own = scores.max(dim=2)
             second, rival = scores.scatter_(2, own[..., None], -torch.inf).max(dim=2)
-            deviations = recipe.view_share * variances[rows, None].sqrt()
+            deviations = variances[rows, None].sqrt()
             distances = (best - second) / gaps[each, own, rival] / deviations
             likelihoods = torch.sigmoid((distances + views) / recipe.temperature)
             return cmds(*(power.mean(dim=(0, 2)) for power in (likelihoods, likelihoods**2)))

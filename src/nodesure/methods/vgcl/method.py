@@ -26,16 +26,17 @@ class Contrastive:
     structure: KnownRows | None
     model: vgcl.VGCLModel
     hierarchy: Hierarchy
+    is_binary: bool = False  # a bag of words, which the paper does not weigh
 
     @classmethod
     def fit_transform(cls, job: Job, published: VGCLSettings) -> tuple[Self, Findings]:
-        run, structure = job.run, None
+        run, structure, is_binary = job.run, None, _is_binary(job)
         if job.columns is None:
             structure = run.fitted(FEATURES, KnownRows, lambda random: _eigenvectors(job, random))
         with run.timed(TRAINING):
             model = vgcl.fit(
                 job.graph.adjacency,
-                _inputs(job, structure),
+                _inputs(job, structure, is_binary),
                 published,
                 seed=run.seed,
                 device=run.device,
@@ -43,12 +44,12 @@ class Contrastive:
                 # It holds a generator's state, which suits only one kind of device.
                 checkpoint=run.checkpoint(f"epochs {run.device.type}"),
             )
-        output, nodes = _sampled(model, job, structure)
-        fitted = cls(structure, model, hierarchy_of(job, nodes))
+        output, nodes = _sampled(model, job, structure, is_binary)
+        fitted = cls(structure, model, hierarchy_of(job, nodes), is_binary)
         return fitted, fitted._findings(job, output, nodes)
 
     def transform(self, job: Job) -> Findings:
-        return self._findings(job, *_sampled(self.model, job, self.structure))
+        return self._findings(job, *_sampled(self.model, job, self.structure, self.is_binary))
 
     @property
     def rests_on_ids(self) -> bool:
@@ -66,23 +67,32 @@ class Contrastive:
 
 
 def _eigenvectors(job: Job, generator: torch.Generator) -> KnownRows:
-    islands = connected_components(job.edges, directed=False)[1]
+    islands = connected_components(job.edges.positive, directed=False)[1]
     spectrum = Spectrum.fit(job.shard, islands, INPUT_WIDTH, generator)
     return KnownRows(spectrum.vectors.astype(np.float16))
 
 
-def _inputs(job: Job, structure: KnownRows | None) -> Matrix:
+def _is_binary(job: Job) -> bool:
+    features = job.graph.features
+    if job.columns is None or features is None or job.graph.table is not None:
+        return False
+    values = features if isinstance(features, np.ndarray) else features.data
+    # Columns that were centred no longer show which entries were ones.
+    return bool(((values == 0) | (values == 1)).all() and job.columns.matrix.min() >= 0)
+
+
+def _inputs(job: Job, structure: KnownRows | None, is_binary: bool) -> Matrix:
     if job.columns:
-        return job.columns.matrix
+        return (job.columns.matrix > 0).astype(np.float32) if is_binary else job.columns.matrix
     assert structure is not None
     return as_array(structure.transform(job.known, job.shard))
 
 
 def _sampled(
-    model: vgcl.VGCLModel, job: Job, structure: KnownRows | None
+    model: vgcl.VGCLModel, job: Job, structure: KnownRows | None, is_binary: bool
 ) -> tuple[vgcl.VGCLOutput, Nodes]:
     with job.run.timed(SAMPLING):
-        inputs, run = _inputs(job, structure), job.run
+        inputs, run = _inputs(job, structure, is_binary), job.run
         output = vgcl.transform(
             model, job.graph.adjacency, inputs, device=run.device, progress=run.progress
         )

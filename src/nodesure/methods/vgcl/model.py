@@ -11,9 +11,9 @@ import torch
 from torch import Tensor, nn
 
 from nodesure.arrays import Floats, Matrix
-from nodesure.embedding.measures import Likelihoods, Moments, astd, min_max_scaled, psfv
 from nodesure.errors import InputError, TrainingError
 from nodesure.maths.infonce import info_nce
+from nodesure.maths.measures import Likelihoods, Moments, astd, min_max_scaled, psfv
 from nodesure.maths.precision import fast_products
 from nodesure.maths.propagation import CPU, as_inputs, normalised_adjacency, typical_value
 from nodesure.maths.views import EdgeDropper, View, keep_mask
@@ -45,7 +45,7 @@ class VGCLOutput:
     embeddings: Floats  # (n, width): the mean over weight draws
     spread: Floats  # (n, width): the deviation over weight draws; zero without weight uncertainty
     cmds: Floats  # (n,)
-    measures: dict[str, Floats]  # (n,) each, named as in trust.measures.SURENESS_SIGN
+    measures: dict[str, Floats]  # (n,) each, named as in maths.measures.SURENESS_SIGN
 
 
 class _Network(nn.Module):
@@ -183,12 +183,12 @@ def transform(
             scaled.add(min_max_scaled(pair[0]))
             augmented.add(pair[1])
 
-    if not (plain.mean.isfinite().all() and likelihoods.cmds.isfinite().all()):
+    by_likelihood = likelihoods.measures()
+    measures = {"cmds": by_likelihood["cmds"]}
+    if not (plain.mean.isfinite().all() and measures["cmds"].isfinite().all()):
         raise TrainingError("The embeddings are not finite. Look for extreme feature values.")
-    measures = {"cmds": likelihoods.cmds}
     if all_measures:
-        measures.update(psfv=psfv(augmented), likelihood=likelihoods.likelihood)
-        measures.update(waic=likelihoods.waic)
+        measures.update(by_likelihood, psfv=psfv(augmented))
         if weight_noise is not None:
             measures.update(astd=astd(plain), astd_norm=astd(scaled))
     arrays = {name: values.cpu().numpy() for name, values in measures.items()}

@@ -1,7 +1,4 @@
-"""Per-node uncertainty of a contrastive model, gathered one random draw at a time.
-
-A node's log likelihood in a draw is minus its contrastive loss.
-"""
+"""Per-node uncertainty of a contrastive model, gathered one random draw at a time."""
 
 import torch
 from torch import Tensor
@@ -9,7 +6,9 @@ from torch import Tensor
 from nodesure.maths.precision import widened
 
 # +1 where a higher value means a surer node, -1 where it means a less sure one.
-SURENESS_SIGN = {"astd": -1, "astd_norm": -1, "psfv": -1, "likelihood": 1, "waic": 1, "cmds": 1}
+SURENESS_SIGN = {"astd": -1, "astd_norm": -1, "psfv": -1} | {
+    name + reading: 1 for reading in ("", "_loss") for name in ("likelihood", "waic", "cmds")
+}
 
 
 class Moments:
@@ -31,6 +30,10 @@ class Moments:
     @property
     def variance(self) -> Tensor:
         return self._squares / self.count
+
+    @property
+    def mean_square(self) -> Tensor:
+        return self.variance + self.mean.square()
 
 
 def astd(embeddings: Moments) -> Tensor:
@@ -54,38 +57,34 @@ def cmds(mean: Tensor, mean_square: Tensor) -> Tensor:
 
     1 / (M sum_j (l_j / sum l)^2) = E[l]^2 / E[l^2]: 1 if they are alike, 1/M if one has it all.
     """
-    return (mean.square() / mean_square).clamp_max(1)
+    return torch.where(mean_square == 0, 1, mean.square() / mean_square).clamp_max(1)
 
 
 class Likelihoods:
-    """The measures that rest on each node's contrastive loss over the draws added so far."""
+    """The measures that rest on each node's contrastive loss L over the draws added so far.
+
+    The paper's section 4 defines them by a likelihood P, which is exp(-L). Its appendix A puts L
+    itself in the place of P and turns the order round; those names end in `_loss`.
+    """
 
     def __init__(self) -> None:
-        self._logs = Moments()
-        self._log_sums: Tensor | None = None  # of the likelihoods and of their squares, (2, n)
+        self._likelihoods, self._losses, self._log_losses = Moments(), Moments(), Moments()
 
     def add(self, losses: Tensor) -> None:
-        logs = -widened(losses.detach())
-        self._logs.add(logs)
-        # CMDS is a small difference of these large sums, which float32 would round away.
-        powers = torch.stack([logs, 2 * logs]).cpu().double()
-        self._log_sums = powers if self._log_sums is None else self._log_sums.logaddexp(powers)
+        losses = losses.detach().cpu().double()  # a likelihood's square can underflow float32
+        self._likelihoods.add(losses.neg().exp())
+        self._losses.add(losses)
+        self._log_losses.add(losses.clamp_min(1e-12).log())
 
-    @property
-    def likelihood(self) -> Tensor:
-        """The expected log likelihood."""
-        return self._logs.mean
-
-    @property
-    def waic(self) -> Tensor:
-        """The expected log likelihood, less its variance."""
-        return self._logs.mean - self._logs.variance
-
-    @property
-    def cmds(self) -> Tensor:
-        """1 / (M sum_j l_j^2) over M likelihoods l scaled to sum to 1: from 1/M to 1 (agreed)."""
-        if self._log_sums is None:
-            raise ValueError("CMDS needs at least one draw")
-        log_sum, log_sum_of_squares = self._log_sums
-        effective_draws = torch.exp(2 * log_sum - log_sum_of_squares).clamp(1, self._logs.count)
-        return (effective_draws / self._logs.count).to(self._logs.mean)
+    def measures(self) -> dict[str, Tensor]:
+        """E[P], WAIC = E[P] - Var[log P], and CMDS."""
+        likelihoods, losses = self._likelihoods, self._losses
+        found = {
+            "likelihood": likelihoods.mean,
+            "waic": likelihoods.mean - losses.variance,
+            "cmds": cmds(likelihoods.mean, likelihoods.mean_square),
+            "likelihood_loss": -losses.mean,
+            "waic_loss": -losses.mean - self._log_losses.variance,
+            "cmds_loss": cmds(losses.mean, losses.mean_square),
+        }
+        return {name: values.float() for name, values in found.items()}
