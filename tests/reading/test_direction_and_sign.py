@@ -98,7 +98,7 @@ def test_ratings_weigh_if_they_are_for_and_against(second, n_against, write):
 
 def test_a_correlation_matrix_is_read_as_it_is(write):
     table = pd.DataFrame(np.random.default_rng(0).normal(size=(30, 6)), columns=[*"abcdef"]).corr()
-    for source in (table, write(table.to_csv()), table.to_numpy() + np.tri(6) * 1e-8):
+    for source in (table, write(table.to_csv()), table.to_numpy() + np.tri(6) * 3e-7):
         graph = read_graph(source)
         signed = (graph.adjacency - graph.against).toarray()
         np.testing.assert_allclose(signed, table - np.eye(6), atol=1e-6)

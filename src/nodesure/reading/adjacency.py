@@ -12,7 +12,7 @@ from nodesure.reading.raw import RawGraph
 from nodesure.wording import counted, quoted
 
 _HEAVIEST = 2.0**100  # float32 holds weights from 1 / this to this, with room for their sums
-_ROUNDING = 1e-5  # by which the two halves of a computed symmetric matrix may differ
+_ROUNDING = 1e-5  # of the mean weight, by which the two halves of a symmetric matrix may differ
 
 
 def edge_matrices(
@@ -64,6 +64,7 @@ def _arcs(
     sources: np.ndarray, targets: np.ndarray, weights: Any, n_nodes: int, adds: bool, log: Log
 ) -> sp.csr_array:
     """A row per source, without self-loops and zero weights."""
+    weights = None if weights is None or (weights == 1).all() else weights
     is_kept = sources != targets
     n_listed, n_loops = len(sources), len(sources) - int(np.count_nonzero(is_kept))
     if weights is not None:
@@ -106,8 +107,9 @@ def _n_unequal(arcs: sp.csr_array) -> int:
     """Of the pairs that go both ways."""
     if arcs.data.min() == arcs.data.max():
         return 0
-    ratios = arcs.astype(float).multiply(with_values(arcs, 1 / arcs.data.astype(float)).T)
-    return int(np.count_nonzero(np.abs(ratios.data - 1) > _ROUNDING) + 1) // 2
+    mutual = arcs.multiply(with_values(arcs, np.ones(arcs.nnz, bool)).T)
+    rounding = _ROUNDING * np.abs(arcs.data).mean(dtype=float)
+    return int(np.count_nonzero((mutual - mutual.T).data > rounding))
 
 
 def _is_directed(
