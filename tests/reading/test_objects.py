@@ -1,3 +1,4 @@
+import doctest
 import pickle
 import subprocess
 import sys
@@ -137,3 +138,8 @@ def test_reading_a_table_imports_nothing_heavy(write):
     )
     files = write("a,b\nb,c\n"), write("id,x,t\na,1,u\nb,2,v\nc,4,u\n", "nodes")
     assert subprocess.check_output([sys.executable, "-c", code, *files], text=True) == "set()\n"
+
+
+def test_the_docstrings_example():
+    (example,) = doctest.DocTestFinder().find(read_graph)
+    assert doctest.DocTestRunner().run(example) == (0, 2)
