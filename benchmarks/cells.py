@@ -29,6 +29,10 @@ np.savez(sys.argv[2], seconds=time.perf_counter() - started, clusters=adata.obs[
 SIDES = {
     "scanpy": (
         "leiden",
+        # scanpy 1.11 needs a sparse matrix where recent PyNNDescent gives a sparse array.
+        "from pynndescent import PyNNDescentTransformer as Search; import scipy.sparse as sp\n"
+        "search = Search.fit_transform\n"
+        "Search.fit_transform = lambda self, points: sp.csr_matrix(search(self, points))\n"
         f"scanpy.pp.neighbors(adata, {NEIGHBOURS}, use_rep='X_pca')\n"
         "scanpy.tl.leiden(adata, flavor='igraph', n_iterations=2)",
     ),
