@@ -1,7 +1,7 @@
 """The papers' models and their published settings. docs/ says which values are our own choices."""
 
 from dataclasses import dataclass, replace
-from typing import Literal, TypeVar
+from typing import Any, Literal, TypeVar
 
 from nodesure.errors import InputError
 
@@ -65,10 +65,9 @@ _VGCL_PRESETS = {
     "cora": VGCLSettings(),
     "citeseer": VGCLSettings(
         learning_rate=5e-3,
-        temperature=0.9,
+        temperature=0.3,
         feature_drop_second=0.4,
         prior_variance=1e-3,
-        prior_weight=1e-6,
         mean_hyperprior_variance=1e-3,
         deviation_hyperprior_centre=1e-3,
         deviation_hyperprior_variance=1e-3,
@@ -84,7 +83,12 @@ _VGCL_PRESETS = {
         deviation_hyperprior_variance=10.0,
     ),
 }
-_VI_INFONCE_LEARNING_RATES = {"cora": 5e-3, "citeseer": 5e-3, "pubmed": 1e-2}
+# Where VI-InfoNCE and InfoNCE differ. Without the hyperpriors, a low temperature overfits CiteSeer.
+_ABLATIONS: dict[str, dict[str, Any]] = {
+    "cora": {"learning_rate": 5e-3},
+    "citeseer": {"temperature": 0.9, "prior_weight": 1e-6},
+    "pubmed": {},
+}
 
 _VGECLE_PRESETS = {
     "cora": VGECLESettings(),
@@ -102,7 +106,7 @@ def vgcl_settings(
     if method != "vgcl":
         settings = replace(
             settings,
-            learning_rate=_VI_INFONCE_LEARNING_RATES[preset or DEFAULT_PRESET],
+            **_ABLATIONS[preset or DEFAULT_PRESET],
             mean_hyperprior_variance=None,
             deviation_hyperprior_variance=None,
         )
