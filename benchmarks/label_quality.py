@@ -10,6 +10,7 @@ from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 from benchmarks.measures import SPLITS, calibration_error, dataset, default_fit, risk_area
 from benchmarks.tables import kept, print_table, run_parts
 from nodesure.labels.conformal import least_rank
+from nodesure.labels.labelling import LabelOptions
 from nodesure.pipeline.model import classify
 from nodesure.reproduce.scoring import split_nodes
 from nodesure.runtime.run import Run
@@ -121,7 +122,9 @@ def drawn_figures(name, count, draws, is_noise=False):
         given, test = np.split(rng.permutation(np.flatnonzero(truth >= 0)), [count])
         known = np.full(len(truth), None)
         known[given] = truth[given].astype(str)
-        result, _ = classify(fitted, fitted.model, known, COVERAGE, Run(0))
+        result, _ = classify(
+            fitted, fitted.model, known, LabelOptions(COVERAGE, label_all=True), Run(0)
+        )
         nodes, shown = result.nodes.iloc[test], result.summary["labels"]
         holds, sizes = covered(nodes, truth[test])
         by_class.append([holds[truth[test] == each].mean() for each in range(truth.max() + 1)])

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 SURE, REVIEW, UNKNOWN = "sure", "review", "unknown"
 UNSTABLE = 0.5  # below this stability, a cluster is more often lost than kept
 LABEL_SEPARATOR, LIST_SEPARATOR = "|", "; "
+PROBABILITY_OF = "probability_"  # before a class's name, in a column's
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,5 +1,6 @@
 """What users hold after a fit: the findings, and the model behind them."""
 
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from copy import deepcopy
 from dataclasses import dataclass, fields
@@ -10,6 +11,8 @@ import pandas as pd
 
 from nodesure.config import DEFAULT_COVERAGE, check_coverage
 from nodesure.errors import InputError
+from nodesure.labels.labelling import LabelOptions
+from nodesure.labels.ranking import ranked
 from nodesure.labels.suggestion import worth_labelling
 from nodesure.pipeline import cutting
 from nodesure.pipeline import links as linking
@@ -100,7 +103,14 @@ class Result(Record):
         """
         return Result.of(*cutting.cut(self, self.model, level, clusters), self.inputs)
 
-    def classify(self, labels: Any, *, coverage: float = DEFAULT_COVERAGE) -> "Result":
+    def classify(
+        self,
+        labels: Any,
+        *,
+        coverage: float = DEFAULT_COVERAGE,
+        shares: Mapping[str, float] | None = None,
+        label_all: bool = False,
+    ) -> "Result":
         """A new result with classes predicted from labels for some nodes. Nothing is trained again.
 
         `labels` is a file or table with an id column, or a Series or mapping by id.
@@ -114,22 +124,28 @@ class Result(Record):
                 "pass for skill. Fit again with the labels, or with that column ignored."
             )
         run = Run(self.model.settings.seed)
-        record, model = pipeline.classify(self, self.model, values, coverage, run, found.notes)
+        options = LabelOptions(coverage, shares, label_all)
+        record, model = pipeline.classify(self, self.model, values, options, run, found.notes)
         return Result.of(record, model, self.inputs + input_files(labels))
 
+    def rank(
+        self,
+        label: object,
+        count: int | None = None,
+        *,
+        precision: float | None = None,
+        recall: float | None = None,
+    ) -> pd.DataFrame:
+        """The unlabelled rows of `nodes`, by falling `probability` of one class."""
+        return ranked(self, label, count, precision, recall)
+
     @plain_torch()
-    def suggest(self, count: int = 20) -> pd.DataFrame:
+    def suggest(self, count: int = 20, *, any_type: bool = False) -> pd.DataFrame:
         """The rows of `nodes` that are most worth labelling next, best first."""
         if count < 1:
             raise InputError(f"Ask for at least one node, not {count}.")
-        sureness = self.nodes.get("label_confidence", self.nodes["confidence"]).to_numpy()
-        passed_over = self.unplaced  # a label for one of them would reach no other node
-        if "given_label" in self.nodes:
-            passed_over = passed_over | self.nodes["given_label"].notna().to_numpy()
         generator = Run(self.model.settings.seed).generator("Suggestions")
-        return self.nodes.iloc[
-            worth_labelling(self.embeddings, 1 - sureness, passed_over, count, generator)
-        ]
+        return self.nodes.iloc[worth_labelling(self, count, any_type, generator)]
 
     def links(
         self,

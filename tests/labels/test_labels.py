@@ -9,7 +9,7 @@ import torch
 from sklearn.metrics import roc_auc_score
 
 import nodesure
-from nodesure.labels.classifier import Classifier
+from nodesure.labels.classifier import Classifier, Nodes
 from nodesure.labels.validation import validate
 from nodesure.report.page import render_page
 from tests.graphs import planted_graph
@@ -53,11 +53,11 @@ def test_few_labels_cover_on_average_and_their_figures_do_not_flatter(count, is_
         labels = np.full(300, None)
         labels[given] = NAMES[truth[given]]
         generator = torch.Generator().manual_seed(0)
-        classifier, held_out = Classifier.fit(graph, embeddings, labels, 0.9, generator)
-        probabilities, sets = classifier.predict(graph, embeddings)
+        classifier = Classifier.fit(Nodes(graph, embeddings), labels, 0.9, generator)
+        probabilities, sets = classifier.predict(Nodes(graph, embeddings))
         is_own = classifier.classes == NAMES[truth[rest], None]
         right = is_own[np.arange(len(rest)), probabilities[rest].argmax(axis=1)].mean()
-        shown = validate(classifier, held_out, graph.ids)["balanced_accuracy"]
+        shown = validate(classifier)["balanced_accuracy"]
         figures.append([(sets[rest] & is_own).any(axis=1).mean(), shown - right])
     coverage, flattery = np.mean(figures, axis=0)
     assert coverage == pytest.approx(0.9, abs=0.02)
@@ -81,7 +81,10 @@ def test_predictions_do_not_rest_on_the_order_of_the_known_labels():
     result, _ = classified(np.arange(60))
     ours = result.model.classifier
     turned = replace(ours, known_ids=ours.known_ids[::-1], known_classes=ours.known_classes[::-1])
-    found = [each.predict(result.graph, result.embeddings) for each in (ours, turned)]
+    nodes = Nodes(
+        result.graph, result.embeddings, result.model.columns.transform(result.graph).matrix
+    )
+    found = [each.predict(nodes) for each in (ours, turned)]
     assert all(map(np.array_equal, *found))
 
 

@@ -15,7 +15,7 @@ from nodesure.cli.display import say
 from nodesure.cli.explain import explain
 from nodesure.cli.export import export
 from nodesure.cli.fitting import apply, audit, fit
-from nodesure.cli.labels import classify, suggest
+from nodesure.cli.labels import classify, rank, suggest
 from nodesure.cli.links import links
 from nodesure.cli.reproduce import reproduce
 from nodesure.errors import InputError, NodesureError

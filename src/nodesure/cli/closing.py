@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from nodesure.cli.display import progress_display, say
-from nodesure.wording import counted
+from nodesure.wording import counted, quoted
 
 if TYPE_CHECKING:
     from nodesure.result import Result
@@ -34,9 +34,29 @@ def save_and_close(result: "Result", out: Path, force: bool) -> None:
     labels = summary.get("labels", {})
     if "accuracy" in labels:
         say(label_headline(labels))
+        _show_rarest(labels["per_class"], out)
+    if labels.get("n_unlike"):
+        say(
+            f"Left {counted(labels['n_unlike'], 'node')} without a label, as unlike every labelled "
+            "class. Label a few of them, or give classify --label-all."
+        )
     for warning in (*summary["warnings"], *labels.get("warnings", ())):
         say(warning, style="yellow")
     say(f"Wrote {out}. Open {out / 'report.html'}, or read {out / 'nodes.csv'}.")
+
+
+def _show_rarest(per_class: dict[str, Any], out: Path) -> None:
+    """Accuracy says little of a rare class."""
+    known = [name for name, figures in per_class.items() if figures.get("auroc") is not None]
+    if not known:
+        return
+    name = min(known, key=lambda name: per_class[name]["share"])
+    rarest = per_class[name]
+    say(
+        f"For {quoted(name)}, average precision is {rarest['average_precision']:.0%} (by chance "
+        f"{rarest['share']:.1%}) and AUROC {rarest['auroc']:.0%}. For the likeliest: "
+        f"{shlex.join(['nodesure', 'rank', str(out), name])} --count 100"
+    )
 
 
 def _show_match(match: dict[str, Any]) -> None:

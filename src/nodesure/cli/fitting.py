@@ -61,7 +61,9 @@ def fit(
         str | None,
         typer.Option(metavar="NAME", help="A paper's settings for one of its data sets."),
     ] = None,
-    epochs: Annotated[int | None, typer.Option(metavar="N", help="The length of training.")] = None,
+    epochs: Annotated[
+        int | None, typer.Option(metavar="N", help="The length of training of a paper's model.")
+    ] = None,
     seed: SeedOption = 0,
     device: DeviceOption = "auto",
     force: ForceOption = False,

@@ -4,7 +4,7 @@ A model of all labels gives the probabilities. Models that each leave out a fold
 the prior blend, so that nothing is fitted on the scores that calibrate them.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
@@ -14,7 +14,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import one_hot
 
-from nodesure.arrays import Floats, Integers, Mask, Texts
+from nodesure.arrays import Floats, Integers, Mask, Matrix, Texts
 from nodesure.errors import InputError
 from nodesure.graph import Graph
 from nodesure.labels.conformal import (
@@ -24,7 +24,18 @@ from nodesure.labels.conformal import (
     held_out_sets,
     label_sets,
 )
-from nodesure.labels.experts import BLEND_PRIOR, Experts, expert_scores, fit_experts
+from nodesure.labels.experts import (
+    BLEND_PRIOR,
+    MOST_LANDMARKS,
+    MOST_PROFILE_LANDMARKS,
+    Experts,
+    Points,
+    expert_scores,
+    fit_experts,
+)
+from nodesure.labels.profile import Profiler
+from nodesure.labels.reach import Reach
+from nodesure.labels.shares import reweighted, true_shares
 from nodesure.maths.softmax import fit_blend
 from nodesure.reading.class_names import spelled_alike
 
@@ -32,18 +43,33 @@ FOLDS = 5
 # Among few labels, models without a fifth differ too much for sets to cover at the asked rate.
 SET_FOLDS_TIMES_LABELS, MOST_SET_FOLDS = 1000, 10
 MOST_TRAINING = 20_000
-MOST_LANDMARKS = 768
 MOST_CLASSES = 500
 BLEND_STRENGTH = 4.0
 
 
-class HeldOut(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class HeldOut:
     """What the classifier says of labelled nodes without having seen their labels."""
 
-    rows: Integers
+    ids: Texts
     classes: Integers
-    probabilities: Floats
+    folds: Integers
+    probabilities: Floats  # for classes as common as among these labels
     sets: Mask
+
+    def weighted_by(self, of_classes: Floats | None) -> Floats:
+        """A weight for each label."""
+        return (
+            np.ones(len(self.ids), np.float32) if of_classes is None else of_classes[self.classes]
+        )
+
+
+class Nodes(NamedTuple):
+    """What is known of a graph's nodes, apart from labels."""
+
+    graph: Graph
+    embeddings: Floats  # of length 1
+    columns: Matrix | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,27 +77,43 @@ class Classifier:
     classes: Texts
     known_ids: Texts
     known_classes: Integers
-    landmarks: Floats  # embeddings of labelled nodes, from every class
+    landmarks: Floats  # embeddings of labelled nodes, for the kernel
     whole: Experts
     folds: tuple[Experts, ...]
     fold_ids: tuple[Texts, ...]  # the nodes whose labels each fold's model may not see
     groups: tuple[Group, ...]
     coverage: float
+    # Format 1 has none of the rest.
+    profiler: Profiler | None = None
+    profile_landmarks: Floats | None = None
+    held_out: HeldOut | None = None
+    weights: Floats | None = None  # of each class: its true share, over that among `held_out`
+    types: tuple[str, ...] | None = None  # those that have labels
+    examples: Floats | None = None  # like `landmarks`, but from every class in turn, for novelty
+    reach: Reach | None = None
+    abstains: bool = False  # for nodes beyond `reach`, or in a new community
 
     @classmethod
     def fit(
         cls,
-        graph: Graph,
-        embeddings: Floats,
+        nodes: Nodes,
         labels: Texts,
         coverage: float,
         generator: torch.Generator,
-    ) -> tuple[Self, HeldOut]:
+        shares: Mapping[str, float] | None = None,
+    ) -> Self:
+        graph, embeddings, columns = nodes
         known, classes = class_codes(labels)
-        rows = _in_turns(known, generator)
-        landmarks = embeddings[rows[:MOST_LANDMARKS]]
-        if len(rows) > MOST_TRAINING:  # calibration needs the classes in their true proportions
-            rows = rows[torch.randperm(len(rows), generator=generator)[:MOST_TRAINING].numpy()]
+        counts = np.bincount(known[known >= 0])
+        wanted = true_shares(shares or {}, classes, counts)
+        rows = in_turns(known, generator)[:MOST_TRAINING]  # a rare class keeps all its labels
+        profiler, profiles = Profiler.fit_transform(graph, columns, rows)
+        points = Points(embeddings, profiles)
+        # Drawn without regard to class, or being a landmark would give away a held-out label.
+        some = rows[torch.randperm(len(rows), generator=generator).numpy()]
+        landmarks = Points(
+            embeddings[some[:MOST_LANDMARKS]], profiles[some[:MOST_PROFILE_LANDMARKS]]
+        )
         rows = rows[np.argsort(known[rows], kind="stable")]  # so that folds share out each class
         truth, order = known[rows], np.arange(len(rows))
 
@@ -87,11 +129,12 @@ class Classifier:
 
         targets = one_hot(torch.from_numpy(truth), len(classes)).float()
         subsets = np.vstack([~hidden, order >= 0])
-        *models, whole = fit_experts(embeddings[rows], targets, landmarks, subsets)
+        labelled = Points(embeddings[rows], profiles[rows])
+        *models, whole = fit_experts(labelled, targets, landmarks, subsets)
         seen = (_without(known, rows[mask]) for mask in hidden)
         scores = [
             torch.stack(each, dim=2).transpose(0, 1)
-            for each in expert_scores(models, seen, landmarks, graph, embeddings, rows)
+            for each in expert_scores(models, seen, landmarks, graph, points, rows)
         ]
 
         for_sets = _out_of_fold([scores[at] for at in set_models], folds)
@@ -99,18 +142,23 @@ class Classifier:
         groups = calibrated(unfitted, truth, folds, coverage)
         sets = held_out_sets(groups, unfitted, truth, folds, coverage)
         blend = _blend(_out_of_fold(scores[:FOLDS], order % FOLDS), truth)
-        classifier = cls(
+        weights = (wanted * len(rows) / np.bincount(truth)).astype(np.float32)
+        return cls(
             classes,
             graph.ids[known >= 0],
             known[known >= 0],
-            landmarks,
+            landmarks.embeddings,
             replace(whole, blend=blend.numpy()),
             tuple(models[at] for at in set_models),
             tuple(graph.ids[rows[mask]] for mask in in_fold),
             groups,
             coverage,
+            profiler,
+            landmarks.profiles,
+            HeldOut(graph.ids[rows], truth, order % FOLDS, _nested(scores, fifths, truth), sets),
+            weights if shares or len(rows) < counts.sum() else None,
+            None if graph.types is None else tuple(sorted(set(map(str, graph.types[known >= 0])))),
         )
-        return classifier, HeldOut(rows, truth, _nested(scores, fifths, truth), sets)
 
     def known(self, graph: Graph) -> Integers:
         """Each node's given class, or -1."""
@@ -118,12 +166,23 @@ class Classifier:
         known[rows[rows >= 0]] = self.known_classes[rows >= 0]
         return known
 
-    def predict(self, graph: Graph, embeddings: Floats) -> tuple[Floats, Mask]:
+    def applies_to(self, graph: Graph) -> Mask:
+        """The nodes whose type has labels."""
+        if self.types is None or graph.types is None:
+            return np.ones(graph.n_nodes, bool)
+        return np.asarray(pd.Index(graph.types.astype(str)).isin(self.types))
+
+    def predict(self, nodes: Nodes) -> tuple[Floats, Mask]:
         """(nodes, classes) twice: the probabilities, and which classes are in each set."""
+        graph, embeddings, columns = nodes
         models, rows = (self.whole, *self.folds), np.arange(graph.n_nodes)
-        scores = expert_scores(models, self._seen(graph), self.landmarks, graph, embeddings, rows)
+        points = Points(
+            embeddings, self.profiler.transform(graph, columns) if self.profiler else None
+        )
+        landmarks = Points(self.landmarks, self.profile_landmarks)
+        scores = expert_scores(models, self._seen(graph), landmarks, graph, points, rows)
         probabilities = map(Experts.probabilities, models, scores)
-        return next(probabilities), label_sets(self.groups, probabilities)
+        return reweighted(next(probabilities), self.weights), label_sets(self.groups, probabilities)
 
     def _seen(self, graph: Graph) -> Iterator[Integers]:
         """The given classes as the whole model sees them, and then as each fold's does."""
@@ -147,7 +206,7 @@ def class_codes(labels: Texts) -> tuple[Integers, Texts]:
     return codes.astype(np.int64), np.asarray(classes, dtype=object)
 
 
-def _in_turns(known: Integers, generator: torch.Generator) -> Integers:
+def in_turns(known: Integers, generator: torch.Generator) -> Integers:
     """The labelled rows at random, one from each class in turn, so that any head is balanced."""
     rows = np.flatnonzero(known >= 0)
     rows = rows[torch.randperm(len(rows), generator=generator).numpy()]

@@ -1,7 +1,8 @@
-"""Four experts that score each class: two models of the embedding, and two of the edges."""
+"""Five experts that score each class: two of the embedding, two of the edges, one of the profile."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
@@ -15,10 +16,18 @@ from nodesure.maths.rows import chunks
 from nodesure.maths.softmax import fit_affine
 from nodesure.maths.subspace import eigen
 
-KERNEL_PRECISION = 3.0
-LINEAR_RIDGE, KERNEL_RIDGE = 1 / 8, 1 / 32
-BLEND_PRIOR = (0.7, 0.3, 0.15, 0.0)
+KERNEL_PRECISION, PROFILE_PRECISION = 3.0, 1.0
+LINEAR_RIDGE, KERNEL_RIDGE, PROFILE_RIDGE = 1 / 8, 1 / 32, 1 / 4
+BLEND_PRIOR = (0.7, 0.3, 0.15, 0.0, 0.4)
+MOST_LANDMARKS, MOST_PROFILE_LANDMARKS = 768, 384
 MODELS_AT_ONCE = 11
+
+
+class Points(NamedTuple):
+    """A row for each of some nodes. Format 1 knows no profiles."""
+
+    embeddings: Floats
+    profiles: Floats | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +35,7 @@ class Experts:
     linear: Floats  # weights over the embedding, then a bias
     kernel: Floats  # weights over the likeness to each landmark, then a bias
     blend: Floats  # a weight for each expert
+    profile: Floats | None = None  # like `kernel`; it gives each class's gain over its share
 
     def probabilities(self, scores: Sequence[Tensor]) -> Floats:
         """(rows, classes): softmax(sum_e blend_e scores_e), from each expert's (classes, rows)."""
@@ -36,32 +46,39 @@ class Experts:
 
 
 def fit_experts(
-    embeddings: Floats, targets: Tensor, landmarks: Floats, subsets: Mask
+    labelled: Points, targets: Tensor, landmarks: Points, subsets: Mask
 ) -> list[Experts]:
     """A model for each row of `subsets` (models, labels), with the prior blend."""
-    points, anchors, used = map(
-        torch.from_numpy, (embeddings, landmarks, subsets.astype(np.float32))
-    )
-    values, vectors = eigen(_likeness(anchors, anchors))
-    whitening = vectors * values.clamp_min(1e-2).rsqrt()
+    used = torch.from_numpy(subsets.astype(np.float32))
+    points, profiles, anchors, marks = map(torch.from_numpy, (*labelled, *landmarks))
+
+    def fit_kernel(likeness: Tensor, among_landmarks: Tensor, ridge: float) -> Tensor:
+        values, vectors = eigen(among_landmarks)
+        whitening = vectors * values.clamp_min(1e-2).rsqrt()
+        weights = fit_affine(likeness @ whitening, targets, used, ridge)
+        return torch.cat([whitening @ weights[:, :-1], weights[:, -1:]], dim=1)
+
     linear = fit_affine(points, targets, used, LINEAR_RIDGE)
-    kernel = fit_affine(_likeness(points, anchors) @ whitening, targets, used, KERNEL_RIDGE)
-    kernel = torch.cat([whitening @ kernel[:, :-1], kernel[:, -1:]], dim=1)
+    kernel = fit_kernel(_likeness(points, anchors), _likeness(anchors, anchors), KERNEL_RIDGE)
+    nearness = _nearness(profiles, marks)
+    profile = fit_kernel(nearness, _nearness(marks, marks), PROFILE_RIDGE)
+    usual = used @ nearness / used.sum(dim=1, keepdim=True).clamp_min(1)
+    profile[:, -1] = -(usual[:, None] @ profile[:, :-1])[:, 0]
     return [
-        Experts(first.numpy(), second.numpy(), np.array(BLEND_PRIOR, np.float32))
-        for first, second in zip(linear, kernel, strict=True)
+        Experts(first.numpy(), second.numpy(), np.array(BLEND_PRIOR, np.float32), third.numpy())
+        for first, second, third in zip(linear, kernel, profile, strict=True)
     ]
 
 
 def expert_scores(
     models: Sequence[Experts],
     known: Iterable[Integers],
-    landmarks: Floats,
+    landmarks: Points,
     graph: Graph,
-    embeddings: Floats,
+    points: Points,
     rows: Integers,
 ) -> Iterator[tuple[Tensor, ...]]:
-    """For each model, its four experts' (classes, rows): softmax is fastest that way round.
+    """For each model, its experts' (classes, rows): softmax is fastest that way round.
 
     `known` holds, for each model, every node's class as far as that model may see it, or -1.
     Only the rows and their neighbours are evaluated.
@@ -78,8 +95,8 @@ def expert_scores(
     def summed(values: Tensor, weights: sp.csr_array) -> Tensor:
         return torch.from_numpy(weights @ values.T.contiguous().numpy()).T.contiguous()
 
-    own = _own_scores(models, landmarks, embeddings, needed)
-    for (linear, kernel), seen in zip(own, known, strict=True):
+    own = _own_scores(models, landmarks, points, needed)
+    for (linear, kernel, *profile), seen in zip(own, known, strict=True):
         given = seen[needed]
         believed, labelled = (linear + kernel).div_(2).softmax(dim=0), np.flatnonzero(given >= 0)
         # How far each given label lies from the guess: a surprise that its neighbours may share.
@@ -87,27 +104,44 @@ def expert_scores(
         believed[:, labelled] += surprises
         votes = summed(believed, edges).add_(0.3 / len(linear)).div_(degrees + 0.3).log_()
         shared = summed(surprises, edges[:, labelled]).div_(degrees + 1)
-        yield linear[:, places], kernel[:, places], votes, shared
+        yield (
+            linear[:, places],
+            kernel[:, places],
+            votes,
+            shared,
+            *(each[:, places] for each in profile),
+        )
 
 
 def _own_scores(
-    models: Sequence[Experts], landmarks: Floats, embeddings: Floats, rows: Integers
+    models: Sequence[Experts], landmarks: Points, points: Points, rows: Integers
 ) -> Iterator[Tensor]:
-    """For each model, (2, classes, rows). Several share the costly likeness to the landmarks."""
-    anchors = torch.tensor(landmarks)
+    """For each model, (experts, classes, rows). Several share the costly likeness to landmarks."""
+    anchors = torch.tensor(landmarks.embeddings)
+    names = ("linear", "kernel", "profile")[: 2 if points.profiles is None else 3]
     for start in range(0, len(models), MODELS_AT_ONCE):
         batch = models[start : start + MODELS_AT_ONCE]
-        linear = torch.from_numpy(np.hstack([model.linear for model in batch]))
-        kernel = torch.from_numpy(np.hstack([model.kernel for model in batch]))
-        own = linear.new_empty(len(batch), 2, batch[0].linear.shape[1], len(rows))
-        for chunk in chunks(len(rows), max(len(anchors), embeddings.shape[1]), CPU):
-            points = torch.from_numpy(embeddings[rows[chunk]])
-            by_linear = torch.addmm(linear[-1], points, linear[:-1])
-            by_kernel = torch.addmm(kernel[-1], _likeness(points, anchors), kernel[:-1])
-            for expert, scores in enumerate((by_linear, by_kernel)):
+        stacked = [
+            torch.from_numpy(np.hstack([getattr(each, name) for each in batch])) for name in names
+        ]
+        own = anchors.new_empty(len(batch), len(names), batch[0].linear.shape[1], len(rows))
+        for chunk in chunks(len(rows), max(anchors.shape), CPU):
+            embeddings = torch.from_numpy(points.embeddings[rows[chunk]])
+            inputs = [embeddings, _likeness(embeddings, anchors)]
+            if points.profiles is not None:
+                profiles = torch.from_numpy(points.profiles[rows[chunk]])
+                inputs.append(_nearness(profiles, torch.tensor(landmarks.profiles)))
+            for expert, (values, weights) in enumerate(zip(inputs, stacked, strict=True)):
+                scores = torch.addmm(weights[-1], values, weights[:-1])
                 own[:, expert, :, chunk] = scores.T.unflatten(0, (len(batch), -1))
         yield from own
 
 
 def _likeness(points: Tensor, landmarks: Tensor) -> Tensor:
     return (points @ landmarks.T).sub_(1).mul_(KERNEL_PRECISION).exp_()
+
+
+def _nearness(profiles: Tensor, landmarks: Tensor) -> Tensor:
+    """exp(-distance), in units of the landmarks' spread. Its models can turn sharply, as trees do."""
+    spread = float(landmarks.var(dim=0, correction=0).sum().sqrt()) + 1e-3
+    return torch.cdist(profiles, landmarks).mul_(-PROFILE_PRECISION / spread).exp_()

@@ -1,11 +1,14 @@
 """Which nodes to label next: those that stand for many doubtful ones that no label is near."""
 
 import numpy as np
+import pandas as pd
 import torch
 
-from nodesure.arrays import Floats, Integers
+from nodesure.arrays import Integers, Mask
+from nodesure.graph import Graph
 from nodesure.maths.propagation import CPU
 from nodesure.maths.rows import by_chunks, unit_rows
+from nodesure.record import Record
 
 MOST_CANDIDATES = 4000
 PRECISION = 4.0
@@ -13,16 +16,21 @@ LEAST_DOUBT = 0.2  # even a sure node gains from a label nearby
 
 
 def worth_labelling(
-    embeddings: Floats, doubts: Floats, labelled: np.ndarray, count: int, generator: torch.Generator
+    record: Record, count: int, any_type: bool, generator: torch.Generator
 ) -> Integers:
     """Rows, best first, by greedy facility location on a bounded sample."""
+    nodes, embeddings = record.nodes, record.embeddings
+    doubts = 1 - nodes.get("label_confidence", nodes["confidence"]).fillna(0).to_numpy()
+    labelled = nodes.reindex(columns=["given_label"])["given_label"].notna().to_numpy()
+    # A label for a node that cannot be placed would reach no other.
+    is_open = ~labelled & ~record.unplaced & (any_type or _has_wanted_type(record.graph, labelled))
 
     def sampled(mask: np.ndarray, size: int) -> Integers:
         rows = np.flatnonzero(mask)
         return rows.take(torch.randperm(len(rows), generator=generator)[:size].numpy())
 
     candidates, known = (
-        sampled(~labelled, max(MOST_CANDIDATES, count)),
+        sampled(is_open, max(MOST_CANDIDATES, count)),
         sampled(labelled, MOST_CANDIDATES),
     )
     points, anchors = (
@@ -46,3 +54,14 @@ def worth_labelling(
             chosen.append(best)
             served, gains[best] = torch.maximum(served, likeness[best]), -1
     return candidates[chosen]
+
+
+def _has_wanted_type(graph: Graph, labelled: Mask) -> Mask:
+    """A type that has labels. Before there are any, one with features, or else the commonest."""
+    if graph.types is None:
+        return np.ones(graph.n_nodes, bool)
+    types = pd.Series(graph.types)
+    if labelled.any():
+        return np.asarray(types.isin(types[labelled]))
+    described = types if graph.rowless is None or graph.rowless.all() else types[~graph.rowless]
+    return np.asarray(types == described.mode()[0])

@@ -11,7 +11,7 @@ import scipy.sparse as sp
 import torch
 from torch import Tensor
 
-from nodesure.arrays import compact
+from nodesure.arrays import compact, with_values
 from nodesure.maths.precision import fast_products
 from nodesure.maths.rows import shared
 
@@ -113,6 +113,18 @@ def typical_value(matrix: sp.csr_array | npt.NDArray[np.floating]) -> float:
     values = matrix if isinstance(matrix, np.ndarray) else matrix.data
     count = np.count_nonzero(values)
     return float(np.abs(values).sum(dtype=np.float64) / count) if count else 1.0
+
+
+def neighbour_means(
+    adjacency: sp.csr_array, values: npt.NDArray[np.float32], with_self: bool = False
+) -> npt.NDArray[np.float32]:
+    """For each node, the plain mean of its neighbours' rows; zeros if there are none."""
+    edges = to_torch_csr(with_values(adjacency, np.ones(adjacency.nnz, np.float32)))
+    sums = _product(edges, shared(values, CPU)).numpy()
+    if with_self:
+        sums += values
+    sums /= (np.diff(adjacency.indptr)[:, None] + with_self).clip(min=1).astype(np.float32)
+    return sums
 
 
 def with_self_loops(adjacency: sp.csr_array, weight: float = 1.0) -> sp.csr_array:

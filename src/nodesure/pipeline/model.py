@@ -13,7 +13,7 @@ from nodesure.config import Settings
 from nodesure.errors import InputError, TrainingError
 from nodesure.graph import Graph
 from nodesure.labels.classifier import Classifier
-from nodesure.labels.labelling import fit_classifier, with_labels
+from nodesure.labels.labelling import LabelOptions, classified, with_labels
 from nodesure.maths.rows import as_array
 from nodesure.methods.choice import Method
 from nodesure.methods.job import FEATURES, Findings
@@ -94,7 +94,7 @@ def fit(
         record = with_changes(record, earlier, rows)
     if labels is None:
         return record, model
-    return classify(record, model, labels, settings.coverage, run)
+    return classify(record, model, labels, LabelOptions(settings.coverage), run)
 
 
 @plain_torch()
@@ -102,15 +102,16 @@ def classify(
     record: Record,
     model: Model,
     labels: Texts,
-    coverage: float,
+    options: LabelOptions,
     run: Run,
     notes: Iterable[str] = (),
 ) -> tuple[Record, Model]:
     """`notes` say what reading the labels changed."""
     with run.timed(LABELS):
-        classifier, validation = fit_classifier(record, labels, coverage, run.generator(LABELS))
-        validation["warnings"] = [*notes, *validation["warnings"]]
-        record = with_labels(record, classifier, validation)
+        matrix = model.columns.transform(record.graph).matrix if model.columns else None
+        record, classifier, validation = classified(
+            record, matrix, labels, options, run.generator(LABELS), notes
+        )
     seconds = record.summary["seconds"] | {LABELS.lower(): round(run.seconds[LABELS], 3)}
     record = replace(record, summary=record.summary | {"seconds": seconds})
     return record, replace(model, classifier=classifier, validation=validation)
@@ -141,6 +142,10 @@ def apply(model: Model, graph: Graph, run: Run, same_nodes: bool | None = None) 
     task = Task(model.settings, model.method, _given_clusters(model, found.rows), found.rows)
     _, findings, run = lead(task, graph, columns, run)
     is_new = found.rows < 0
+    if model.columns and model.columns.components and (placement := findings.placement):
+        strange = model.columns.components.foreignness(graph) * is_new
+        placement = replace(placement, foreignness=np.maximum(placement.foreignness, strange))
+        findings = findings._replace(placement=placement)
     record = _record(model, graph, columns, described, findings, run)
     record.summary.update(command="apply", new_nodes=int(is_new.sum()))
     assert record.placement is not None
@@ -150,7 +155,9 @@ def apply(model: Model, graph: Graph, run: Run, same_nodes: bool | None = None) 
         record.summary["warnings"] += _identity_warnings(found)
     if model.classifier and model.validation:
         classifier = _restricted(model.classifier, graph.ids[~is_new])
-        record = with_labels(record, classifier, model.validation)
+        record = with_labels(
+            record, columns.matrix if columns else None, classifier, model.validation
+        )
     return replace(record, nodes=record.nodes.assign(new=is_new))
 
 

@@ -25,6 +25,7 @@ PLACEMENT_FILE = "placement.safetensors"
 # The files that are read back. Safetensors have checksums of their own; the rest are for people.
 _CHECKED = ["nodes.parquet", "levels.parquet", "tree.parquet", "embeddings.npy", "spread.npy"]
 _CHECKED += ["memberships.npz", "graph.npz"]
+_OF_LABELS = ("probabilities", "held_out")
 
 
 def write_record(record: Record, folder: Path) -> int:
@@ -36,8 +37,9 @@ def write_record(record: Record, folder: Path) -> int:
             table.to_parquet(folder / f"{name}.parquet", index=False)
         return write_csv(table, folder / f"{name}.csv")
 
+    optional = [name for name in _OF_LABELS if getattr(record, name) is not None]
     with ThreadPoolExecutor() as pool:
-        n_escaped = sum(pool.map(written, ("nodes", "levels", "clusters", "tree")))
+        n_escaped = sum(pool.map(written, ("nodes", "levels", "clusters", "tree", *optional)))
     if record.placement:
         save_model(folder / PLACEMENT_FILE, record.placement)
     np.save(folder / "embeddings.npy", record.embeddings)
@@ -46,7 +48,7 @@ def write_record(record: Record, folder: Path) -> int:
     save_graph(record.graph, folder / "graph.npz")
     # The CSV is for people, and loses types; this copy is the one that is read back.
     summary = record.summary | {"cluster_table": record.clusters.to_dict(orient="list")}
-    summary["sha256"] = _checksums(folder)
+    summary["sha256"] = _checksums(folder, [*_CHECKED, *(f"{name}.parquet" for name in optional)])
     text = json.dumps(summary, indent=2, ensure_ascii=False, allow_nan=False)
     (folder / "summary.json").write_text(text + "\n", encoding="utf-8")
     return n_escaped
@@ -58,8 +60,10 @@ def read_record(path: str | Path) -> Record:
         raise InputError(f"{path} is not a nodesure result. Give the folder that `fit` wrote.")
     try:
         summary = json.loads((folder / "summary.json").read_bytes())
-        if written := summary.pop("sha256", None):  # format 1 has none
-            for name, checksum in _checksums(folder).items():
+        written = summary.pop("sha256", {})  # format 1 has none
+        optional = {name: f"{name}.parquet" for name in _OF_LABELS if f"{name}.parquet" in written}
+        if written:
+            for name, checksum in _checksums(folder, [*_CHECKED, *optional.values()]).items():
                 if checksum != written[name]:
                     raise ValueError(f"{name} has changed since it was written")
         nodes, clusters = (
@@ -86,6 +90,7 @@ def read_record(path: str | Path) -> Record:
             levels=levels,
             tree=tree,
             placement=placement,
+            **{name: pd.read_parquet(folder / file) for name, file in optional.items()},
         )
         _check_whole(record)
     except MemoryError:
@@ -97,13 +102,13 @@ def read_record(path: str | Path) -> Record:
     return record
 
 
-def _checksums(folder: Path) -> dict[str, str]:
+def _checksums(folder: Path, names: list[str]) -> dict[str, str]:
     def checksum(name: str) -> str:
         with (folder / name).open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
 
     with ThreadPoolExecutor() as pool:
-        return dict(zip(_CHECKED, pool.map(checksum, _CHECKED), strict=True))
+        return dict(zip(names, pool.map(checksum, names), strict=True))
 
 
 def _check_whole(record: Record) -> None:
