@@ -1,12 +1,21 @@
 """What a few labels give: classes, their confidence, sets, novelty and suggestions.
 
-Run alone, it measures the sets' coverage over many draws of the labels.
+Run alone, it measures the sets' coverage, the ranking of rare classes, and who gets no label.
 """
 
-import numpy as np
-from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import balanced_accuracy_score, roc_auc_score
+import os
+from pathlib import Path
 
+import numpy as np
+import pandas as pd
+import scipy.sparse as sp
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import average_precision_score, balanced_accuracy_score, roc_auc_score
+from sklearn.model_selection import GridSearchCV
+from sklearn.preprocessing import normalize
+
+import nodesure
 from benchmarks.measures import SPLITS, calibration_error, dataset, default_fit, risk_area
 from benchmarks.tables import kept, print_table, run_parts
 from nodesure.labels.conformal import least_rank
@@ -16,11 +25,13 @@ from nodesure.reproduce.scoring import split_nodes
 from nodesure.runtime.run import Run
 
 COVERAGE = 0.9
+RANKING_MEASURES = average_precision_score, roc_auc_score
 
 
-def classified(name, rows):
+def classified(name, rows, label_all=True):
     result, labels = default_fit(name), dataset(name)[1]
-    return result.classify(dict(zip(result.graph.ids[rows], map(str, labels[rows]), strict=True)))
+    given = dict(zip(result.graph.ids[rows], map(str, labels[rows]), strict=True))
+    return result.classify(given, label_all=label_all)
 
 
 def covered(nodes, truth):
@@ -159,5 +170,91 @@ def rare():
     print_draws("Rare classes", [("reddit_banned", half, 20), ("cora", 400, 100)])
 
 
+def binary_draws(labels, count):
+    """Labelled nodes, with two of the rare class at least, and test nodes. 0 stands for half."""
+    rng, known = np.random.default_rng(0), np.flatnonzero(labels >= 0)
+    for _ in range(20 if count else 5):
+        while labels[(order := rng.permutation(known))[: count or len(known) // 2]].sum() < 2:
+            pass
+        yield np.split(order, [count or len(known) // 2])
+
+
+def ranking_figures(result, labels, count):
+    figures = []
+    for given, test in binary_draws(labels, count):
+        labelled = result.classify(dict(zip(result.graph.ids[given], labels[given], strict=True)))
+        scores = labelled.probabilities["probability_1"].to_numpy()[test]
+        figures.append([each(labels[test], scores) for each in RANKING_MEASURES])
+    return 100 * np.mean(figures, axis=0)
+
+
+@kept()
+def our_ranking(name, count):
+    graph, labels, _ = dataset(name)
+    return ranking_figures(nodesure.fit(graph), labels, count)
+
+
+@kept(of_peer=True)
+def boosted_ranking(name, count):
+    """On own and neighbour-averaged features, tuned by cross-validation on the same labels."""
+    graph, labels, _ = dataset(name)
+    own, figures = sp.csr_array(graph.features).toarray(), []
+    inputs = np.hstack([own, normalize(graph.adjacency, "l1") @ own])
+    trees = HistGradientBoostingClassifier(
+        learning_rate=0.05, max_features=0.3, max_bins=32, random_state=0
+    )
+    grid = {"max_depth": [2, 5], "max_iter": [50, 200], "min_samples_leaf": [5 if count else 20]}
+    for given, test in binary_draws(labels, count):
+        folds = min(3, int(labels[given].sum()))
+        tuned = GridSearchCV(trees, grid, scoring="average_precision", cv=folds)
+        scores = tuned.fit(inputs[given], labels[given]).decision_function(inputs[test])
+        figures.append([each(labels[test], scores) for each in RANKING_MEASURES])
+    return 100 * np.mean(figures, axis=0)
+
+
+def ranking():
+    cases = [(name, count) for name in ("tolokers", "reddit_banned") for count in (100, 0)]
+    rows = (
+        (*(case[0], case[1] or "half"), *our_ranking(*case), *boosted_ranking(*case))
+        for case in cases
+    )
+    header = ("Graph", "Labels", "Average precision", "AUROC", "Trees' precision", "Trees' AUROC")
+    print_table("Ranking a rare class", header, rows)
+
+
+def bitcoin():
+    """An account is bad if its mean rating, of three or more, is negative. Ratings are not read."""
+    file = Path(os.environ["NODESURE_DATA"], "files/soc-sign-bitcoinotc.csv.gz")
+    result = nodesure.fit(file, weight="none")
+    ratings = pd.read_csv(file, header=None).groupby(1)[2].agg(["mean", "size"]).query("size >= 3")
+    labels = np.full(len(result.nodes), -1)
+    labels[result.graph.rows_of(ratings.index)] = ratings["mean"] < 0
+    rows = [(100, *ranking_figures(result, labels, 100))]
+    print_table("Bitcoin OTC", ("Labels", "Average precision", "AUROC"), rows)
+
+
+@kept()
+def unlike_figures(name, count):
+    """Each class in turn has no labels. The shares left without one: of it, and of the others."""
+    labels, rng, figures = dataset(name)[1], np.random.default_rng(0), []
+    for missing in range(labels.max() + 1):
+        given, rest = np.split(rng.permutation(np.flatnonzero(labels != missing)), [count])
+        is_blank = classified(name, given, label_all=False).nodes["label"].isna().to_numpy()
+        figures.append([is_blank[labels == missing].mean(), is_blank[rest].mean()])
+    return 100 * np.mean(figures, axis=0)
+
+
+def unlike():
+    cases = [
+        (name, count)
+        for name in ("digits", "pbmc68k", "cora", "amazon_photo")
+        for count in (30, 300)
+    ]
+    rows = ((*case, *unlike_figures(*case)) for case in cases)
+    print_table(
+        "Left without a label", ("Graph", "Labels", "Of the missing class", "Of others"), rows
+    )
+
+
 if __name__ == "__main__":
-    run_parts(__doc__, few, noise, rare)
+    run_parts(__doc__, few, noise, rare, ranking, bitcoin, unlike)

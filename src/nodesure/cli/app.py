@@ -27,6 +27,7 @@ for command in (
     apply,
     audit,
     classify,
+    rank,
     suggest,
     links,
     explain,

@@ -62,7 +62,10 @@ def fit(
         typer.Option(metavar="NAME", help="A paper's settings for one of its data sets."),
     ] = None,
     epochs: Annotated[
-        int | None, typer.Option(metavar="N", help="The length of training of a paper's model.")
+        int | None,
+        typer.Option(
+            metavar="N", help="The length of training of a paper's model; the default trains none."
+        ),
     ] = None,
     seed: SeedOption = 0,
     device: DeviceOption = "auto",

@@ -86,7 +86,7 @@ def _print(nodes: "pd.DataFrame") -> None:
     from nodesure.reading.class_column import SUGGESTED_COLUMNS
     from nodesure.storage.csv_output import write_rows
 
-    columns = ["id", "name", "type", *SUGGESTED_COLUMNS]
+    columns = ["id", "name", "type", "probability", *SUGGESTED_COLUMNS]
     write_rows(nodes.filter(columns), typer.get_binary_stream("stdout"))
 
 

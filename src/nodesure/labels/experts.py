@@ -1,4 +1,4 @@
-"""Five experts that score each class: two of the embedding, two of the edges, one of the profile."""
+"""Five experts that score each class: by the embedding, by the edges and by the profile."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -142,6 +142,6 @@ def _likeness(points: Tensor, landmarks: Tensor) -> Tensor:
 
 
 def _nearness(profiles: Tensor, landmarks: Tensor) -> Tensor:
-    """exp(-distance), in units of the landmarks' spread. Its models can turn sharply, as trees do."""
+    """exp(-distance), in units of the landmarks' spread. Its models can turn sharply."""
     spread = float(landmarks.var(dim=0, correction=0).sum().sqrt()) + 1e-3
     return torch.cdist(profiles, landmarks).mul_(-PROFILE_PRECISION / spread).exp_()

@@ -26,7 +26,8 @@ def ranked(
     figures = _cut(record.held_out, name, precision, recall)
     is_listed = record.nodes["given_label"].isna().to_numpy() & (scores >= figures.get("cut", 0))
     rows = np.flatnonzero(is_listed)[np.argsort(-scores[is_listed], kind="stable")][:count]
-    table = record.nodes.iloc[rows].assign(probability=scores[rows])
+    table = record.nodes.iloc[rows].copy()
+    table.insert(table.columns.get_loc("cluster"), "probability", scores[rows])
     table.attrs = dict(figures)
     return table
 

@@ -37,8 +37,8 @@ class Reach:
         if len(places) < LEAST_LABELS:
             return None
         held_out = excess.without(range(N_FOLDS))[rows[places], places % N_FOLDS]
-        cut = max(LEAST_CUT, np.quantile(held_out, QUANTILE)) + MARGIN / len(places)
-        return cls(float(cut), float(np.median(excess.without([-1])[excess.is_counted])))
+        cut = max(LEAST_CUT, float(np.quantile(held_out, QUANTILE))) + MARGIN / len(places)
+        return cls(cut, float(np.median(excess.without([-1])[excess.is_counted])))
 
     def is_beyond(self, excess: "Excess") -> Mask:
         """Another sample lies a little further from the labels throughout, which is allowed for."""

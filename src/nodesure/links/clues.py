@@ -25,7 +25,7 @@ POSITION_CELLS, POSITION_WIDTHS = 2**22, (16, 192)
 BROAD_WIDTH = 24
 # Of a path's edges: 1; or shared out by degree, evenly, by weight and likeness, or by triangles.
 WEIGHTINGS = ("count", "even", "close", "embedded")
-Clue = tuple[str, Floats]
+Clue = tuple[str, np.ndarray]
 
 
 class Positions(NamedTuple):
@@ -156,7 +156,7 @@ def _roles(edges: Edges) -> Iterator[np.ndarray]:
 
 
 def _shared_neighbours(edges: Edges, plain: sp.csr_array) -> dict[str, tuple[Matrix, Matrix]]:
-    factors = {}
+    factors: dict[str, tuple[Matrix, Matrix]] = {}
     if edges.against is not None:
         against = _unweighted(edges.against)
         factors |= {"friends' foes": (plain, against), "common foes": (against, against)}

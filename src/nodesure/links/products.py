@@ -13,22 +13,19 @@ def sparse_dots(
     left: sp.csr_array, right: sp.csr_array, sources: Groups, targets: Groups
 ) -> Floats:
     """left[source] . right[target]"""
-    parts = (part for each in (left, right) for part in (each.indptr, each.indices, each.data))
-    return _sparse_dots(*parts, left.shape[1], sources, targets)
+    one, other = ((each.indptr, each.indices, each.data) for each in (left, right))
+    return _sparse_dots(one, other, left.shape[1], sources, targets)
 
 
 @compiled
 def _sparse_dots(
-    starts: Groups,
-    columns: Groups,
-    values: Floats,
-    other_starts: Groups,
-    other_columns: Groups,
-    other_values: Floats,
+    left: tuple[Groups, Groups, Floats],
+    right: tuple[Groups, Groups, Floats],
     width: int,
     sources: Groups,
     targets: Groups,
 ) -> Floats:
+    (starts, columns, values), (other_starts, other_columns, other_values) = left, right
     dots, row, last = np.empty(len(sources), np.float32), np.zeros(width, np.float32), 0
     for pair in range(len(sources)):
         source, target = sources[pair], targets[pair]

@@ -96,7 +96,7 @@ class Scorer:
 def hidden_chances(probabilities: Floats) -> Floats:
     """Of being hidden on purpose, for pairs of a graph from which a share was so hidden."""
     odds = np.float32(1 - HIDDEN_SHARE) * probabilities
-    return odds / (1 + odds)
+    return np.asarray(odds / (1 + odds))
 
 
 def _logits(inputs: Tensor, parameters: list[Tensor]) -> Tensor:

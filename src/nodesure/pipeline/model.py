@@ -260,5 +260,5 @@ def _record(
         "warnings": [*(columns.notices if columns else ()), *warnings],
         **summary.of_run(graph, described, settings, hierarchy, model.method.evidence, run),
     }
-    arrays = {"embeddings": as_array(embeddings), "spread": as_array(spread)}
+    arrays: dict[str, Any] = {"embeddings": as_array(embeddings), "spread": as_array(spread)}
     return Record(graph, summary=account, placement=placement, **arrays, **tables._asdict())

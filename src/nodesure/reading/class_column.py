@@ -18,7 +18,7 @@ NODE_COLUMNS = (
     *("cluster", "confidence", "runner_up", "cmds", "novelty", "status", "reason", "sure_level"),
     *("label", "label_confidence", "label_set", "given_label", "new", "earlier_cluster"),
 )
-BESIDE_IDS = ("name", "type", "batch")  # of the nodes, in any of those tables
+BESIDE_IDS = ("name", "type", "batch", "probability")  # in any of those tables, or a ranking
 
 
 def class_column(table: Table, id_column: int | None, are_labels: bool, log: Log) -> int:
