@@ -34,9 +34,9 @@ def page_warnings(record: Record) -> list[str]:
         warnings.append("Most nodes are not sure: read the clusters as tendencies, not as facts.")
     if len(clusters) > 1 and (share := clusters["size"].max() / summary["nodes"]) > DOMINANT:
         warnings.append(f"One cluster holds {percent(share)} of the nodes.")
-    # The result's own warning names only the clusters that are unstable as a whole.
+    # The result warns of instability only if a whole cluster is unstable.
     shaky = record.nodes["cluster"][record.nodes["reason"] == UNSTABLE_REASON]
-    if shaky.isin(clusters["cluster"][clusters["stability"] >= UNSTABLE]).any():
+    if len(shaky) and (clusters["stability"][clusters["size"] > 0] >= UNSTABLE).all():
         names = shaky.value_counts().index.tolist()
         warnings.append(
             f"Other fits often split or join {counted(len(names), 'cluster')}, which leaves "
