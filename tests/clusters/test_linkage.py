@@ -114,7 +114,7 @@ def test_a_cut_through_a_lattice_is_not_real():
 def test_two_trees_within_a_random_graph_have_no_border():
     graph, groups = planted_graph(3000, inside=0, signal=None)[0], np.full(3000, 2)
     for group in range(2):
-        walk = nx.dfs_preorder_nodes(nx.from_scipy_sparse_array(graph.adjacency), 1000 * group)
+        walk = nx.bfs_tree(nx.from_scipy_sparse_array(graph.adjacency), 1000 * group)
         groups[list(walk)[:30]] = group
     sums = sums_of(graph, groups)
     assert sums.pairs[WEIGHT, 0, 1] < 0.1 * sums.pairs[WEIGHT, 0, 0]
