@@ -31,6 +31,12 @@ def rows_of_entries(matrix: sp.csr_array) -> Groups:
     return rows.repeat(np.diff(matrix.indptr))
 
 
+def only_entries(matrix: sp.csr_array, is_kept: Mask) -> sp.csr_array:
+    kept = np.flatnonzero(is_kept)
+    starts = np.searchsorted(kept, matrix.indptr).astype(matrix.indptr.dtype)
+    return sp.csr_array((matrix.data[kept], matrix.indices[kept], starts), shape=matrix.shape)
+
+
 def largest_entries(matrix: sp.csr_array, count: int) -> sp.csr_array:
     """At most `count` entries of each row, stored in falling order."""
     lengths, rows = np.diff(matrix.indptr), rows_of_entries(matrix)

@@ -33,11 +33,3 @@ def test_neighbour_sums_match_a_dense_product(weighted):
     members, scaled = np.eye(4)[groups], weighted.toarray() / weighted.data.mean()
     found = shard.neighbour_sums(torch.tensor(members).float(), torch.arange(7, 60))
     np.testing.assert_allclose(found, (scaled @ members)[7:], 1e-5)
-
-
-def test_neighbours_are_drawn_by_weight():
-    shard = Shard(graph_of(5, [0, 0, 0], [1, 2, 3], weights=[1, 3, 6]).adjacency)
-    drawn = shard.neighbours(torch.tensor([0, 3, 4]), 20_000, torch.Generator().manual_seed(0))
-    np.testing.assert_allclose(np.bincount(drawn[0]) / 20_000, [0, 0.1, 0.3, 0.6], atol=0.01)
-    assert set(drawn[1].tolist()) == {0}
-    assert set(drawn[2].tolist()) == {4}

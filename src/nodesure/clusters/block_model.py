@@ -12,8 +12,10 @@ from typing import Self
 import numpy as np
 import scipy.sparse as sp
 
-from nodesure.arrays import Floats, Groups, looked_up, rows_of_entries
+from nodesure.arrays import Floats, Groups, looked_up
 from nodesure.clusters.affinity import Affinity
+from nodesure.maths.compiled import compiled
+from nodesure.maths.sparse_kernels import Parts, by_rows
 from nodesure.recipe import Recipe
 
 WEDGES = 20_000
@@ -43,10 +45,7 @@ class BlockModel:
         random: np.random.Generator,
     ) -> Self:
         """`groups` has each node's cluster or -1, and `parents` each cluster's family."""
-        rows, degrees = rows_of_entries(edges), edges.sum(axis=1)
-        inside = np.bincount(
-            rows, edges.data * (groups[rows] == groups[edges.indices]), len(groups)
-        )
+        degrees, inside = edges.sum(axis=1), by_rows(_inside, edges, groups.astype(np.int16))
         squares = float(np.square(edges.data).sum(dtype=float))
         model = cls.of(groups, parents, degrees, inside, squares)
         excess = model._excess_triangles(edges, groups, parents, degrees, recipe, random)
@@ -140,3 +139,13 @@ class BlockModel:
         volumes = np.bincount(looked_up(parents, groups) + 1, degrees)[parents[own] + 1]
         expected = (rates * degrees[first] * degrees[second] / volumes).clip(max=1)
         return float(np.mean((edges[first, second] > 0) - recipe.triangle_factor * expected))
+
+
+@compiled
+def _inside(first: int, last: int, edges: Parts, groups: Groups) -> Floats:
+    """The weight of each node's edges within its group."""
+    (starts, ends, weights), inside = edges, np.zeros(last - first, np.float32)
+    for node in range(first, last):
+        for edge in range(starts[node], starts[node + 1]):
+            inside[node - first] += weights[edge] * (groups[ends[edge]] == groups[node])
+    return inside

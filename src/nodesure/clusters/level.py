@@ -10,8 +10,9 @@ from nodesure.arrays import Groups, membership, of_groups
 from nodesure.clusters.draws import Draws
 from nodesure.clusters.ground import Ground
 from nodesure.clusters.tree import Tree
-from nodesure.maths.compiled import in_threads
+from nodesure.maths.compiled import compiled, in_threads
 from nodesure.maths.rows import unit_rows
+from nodesure.maths.sparse_kernels import Parts, parts_of
 from nodesure.recipe import Recipe
 
 MOST_LEVELS = 8
@@ -27,18 +28,38 @@ class Cut(NamedTuple):
     grain: float  # the entropy of its sizes
 
 
-def likeness(draws: Draws, counts: sp.csr_array) -> np.ndarray:
-    """The adjusted Rand index of each draw with the groups whose `Draws.counts` these are."""
-
-    def pairs(sizes: np.ndarray) -> np.ndarray:
-        return np.asarray(sizes.astype(np.float64) * (sizes - 1))
-
-    n_draws = len(draws.votes)
-    sizes = counts.sum(axis=1, dtype=np.float64) / n_draws
-    both = np.bincount(draws.draw_of[counts.indices], pairs(counts.data), n_draws)
-    ours, theirs = pairs(sizes).sum(), np.bincount(draws.draw_of, pairs(counts.sum(axis=0)))
+def likeness(draws: Draws, counts: sp.csr_array, groups: Groups | None = None) -> np.ndarray:
+    """Each draw's adjusted Rand index with the rows of `Draws.counts`, or with `groups` of them."""
+    groups = np.arange(counts.shape[0]) if groups is None else groups
+    both, theirs, sizes = _pairs(parts_of(counts), groups, np.argsort(groups), draws.draw_of)
+    ours = sizes @ (sizes - 1)
     expected = ours * theirs / max(sizes.sum() * (sizes.sum() - 1), 1)
     return np.asarray((both - expected) / ((ours + theirs) / 2 - expected).clip(min=1e-9))
+
+
+@compiled
+def _pairs(
+    counts: Parts, groups: Groups, order: Groups, draw_of: Groups
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """By draw, the pairs of nodes in its clusters that share a group, and all. Also the sizes."""
+    (starts, clusters, shared), n_draws = counts, draw_of[-1] + 1
+    both, theirs, sizes = np.zeros(n_draws), np.zeros(n_draws), np.zeros(len(groups))
+    met, latest, totals = np.zeros(len(draw_of)), np.full(len(draw_of), -1), np.zeros(len(draw_of))
+    squares = np.zeros(len(draw_of))
+    for row in order:
+        size = 0.0
+        for entry in range(starts[row], starts[row + 1]):
+            cluster, count = clusters[entry], shared[entry]
+            before = met[cluster] * (latest[cluster] == groups[row])
+            squares[cluster] += count * (2 * before + count - 1)
+            met[cluster], latest[cluster] = before + count, groups[row]
+            totals[cluster] += count
+            size += count
+        sizes[groups[row]] += size / n_draws
+    for cluster, draw in enumerate(draw_of):
+        both[draw] += squares[cluster]
+        theirs[draw] += totals[cluster] * (totals[cluster] - 1)
+    return both, theirs, sizes
 
 
 def scored_cuts(
@@ -57,11 +78,11 @@ def scored_cuts(
 
     def scored(count: int) -> Cut:
         groups = tree.cut(count, parts_islands=count > exact)
-        scores = likeness(draws, sp.csr_array(membership(groups, groups.max() + 1).T) @ counts)
+        scores = likeness(draws, counts, groups)
         shares = np.bincount(groups, tree.sizes) / tree.sizes.sum()
         support = max(np.sort(scores)[-recipe.voting_draws :].mean(), 0)
         of_mixtures = scores[draws.n_louvain :].clip(min=0).reshape(-1, recipe.mixture_draws)
-        merit = support * of_mixtures.mean() ** recipe.consensus_power
+        merit = support * max(of_mixtures.mean(), recipe.least_consensus) ** recipe.consensus_power
         fine = of_mixtures[0, recipe.mixture_draws // 3 :].mean()
         return Cut(count, groups, support, merit, fine, -shares @ np.log(shares))
 

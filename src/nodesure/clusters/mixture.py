@@ -55,4 +55,4 @@ class Posterior:
         return centred @ self._directions.T
 
     def log_probabilities(self, cosines: Tensor) -> Tensor:
-        return (self._precision * cosines).add_(self._log_weights).log_softmax(dim=1)
+        return self._log_weights.add(cosines, alpha=self._precision).log_softmax(dim=1)

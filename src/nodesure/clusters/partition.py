@@ -14,16 +14,17 @@ import scipy.sparse as sp
 import torch
 from torch import Tensor
 
-from nodesure.arrays import Groups, Mask, looked_up, rows_of_entries, with_values
+from nodesure.arrays import Groups, Mask, looked_up, only_entries, rows_of_entries
 from nodesure.clusters.affinity import Affinity
 from nodesure.clusters.block_model import BlockModel
 from nodesure.clusters.discriminant import Discriminant, DiscriminantFitter
 from nodesure.clusters.leads import Leads
 from nodesure.clusters.mixture import Components, Posterior
-from nodesure.clusters.sampler import Sampler, hearing
+from nodesure.clusters.sampler import SETTLED, Sampler, leading_options
 from nodesure.maths import kmeans
 from nodesure.maths.members import Members
 from nodesure.maths.rows import as_array, as_tensor, chunks, is_filled, rows_by_group, sums_by_group
+from nodesure.maths.sparse_kernels import parts_of
 from nodesure.recipe import Recipe
 from nodesure.runtime.shard import Shard
 
@@ -116,8 +117,8 @@ class Partition:
             fitter = DiscriminantFitter(features, folds, recipe.feature_ridge)
             members = Members.certain(as_tensor(groups, sample).long()[sample], count)
             fitted = replace(fitted, discriminant=fitter.fit(members))
-        done, unsettled, found = 0, 0.0, groups
-        while not is_fixed and done < 2 + recipe.faint_sweeps / recipe.least_sweeps * unsettled:
+        done, wanted, found = 0, float(not is_fixed), groups
+        while done < wanted:
             done, choices = done + 1, fitted._choices(nodes, groups)
             model, groups, marginals, moving = fitted._round(nodes, choices, done, random)
             options = shard.gather(choices.options, sample).long()
@@ -127,6 +128,8 @@ class Partition:
             discriminant = fitter.fit(members) if fitter else None
             fitted = type(self)(self.parents, components, model, discriminant)
             unsettled = (1 - model.misfit(recipe)) * moving
+            wanted = 2 + recipe.faint_sweeps / recipe.least_sweeps * unsettled
+            wanted *= np.mean(groups != found) > SETTLED
             found = Settled(choices.options, marginals, choices.closeness).likeliest(shard)
         if fitted.discriminant and fitted.block_model.misfit(recipe):
             present, scores = is_filled(features), fitted.discriminant.log_likelihoods
@@ -188,42 +191,34 @@ class Partition:
 
     def _choices(self, nodes: Nodes, groups: Groups) -> Choices:
         shard, model, latent = nodes.shard, self.block_model, nodes.latent
-        misfit, width = (
-            model.misfit(nodes.recipe),
-            min(np.bincount(self.parents).max(), MOST_OPTIONS),
-        )
+        misfit = model.misfit(nodes.recipe)
+        width = min(np.bincount(self.parents).max(), MOST_OPTIONS)
         # A family of fewer clusters is padded with the start, at odds of nothing.
         options = as_tensor(groups[shard.span], latent).int()[:, None].repeat(1, width)
         odds = latent.new_full(options.shape, -torch.inf)
         found = Choices(options, odds, torch.zeros_like(odds), latent.new_zeros(len(latent)))
-        (gains, costs), graph = (
-            model.terms(),
-            (shard.rows.indptr, shard.rows.indices, shard.rows.data),
-        )
-        trust, costs = model.trust(as_array(shard.degrees), nodes.recipe), costs * model.edge_shares
-        short_groups, links = (
+        gains, costs = model.terms()
+        trust, short_groups = (
+            model.trust(as_array(shard.degrees), nodes.recipe),
             groups.astype(np.int16),
-            None if nodes.links is None else shard.dealt(nodes.links),
         )
+        rates, starts = (gains, costs * model.edge_shares, trust), short_groups[shard.span]
+        links = None if nodes.links is None else shard.dealt(nodes.links)
         for rows, clusters, posterior in self._by_family(nodes, looked_up(self.parents, groups)):
             cosines, at = posterior.cosines(latent[rows]), as_array(rows)
             by_mixture, numbers = posterior.log_probabilities(cosines), as_tensor(clusters, rows)
             # The latent repeats the edges, so it counts only as far as the block model misses them.
-            own = (
-                misfit * by_mixture
-                + (1 - misfit) * as_tensor(model.node_shares[clusters], odds).log()
-            )
+            own = as_tensor(model.node_shares[clusters], odds).log().lerp(by_mixture, misfit)
             if self.discriminant and nodes.own:
                 features, folds = (each[rows] for each in nodes.own)
                 own += self.discriminant.log_likelihoods(features, folds, clusters)
-            heard = hearing(*graph, short_groups, at, clusters, gains, costs, trust)
+            merits = as_array(own)
             if model.affinity and links is not None:
                 gained, cost = model.affinity.heard(links[at], groups, clusters)
-                heard += trust[at, None] * gained
                 own -= as_tensor(trust[at, None] * cost, own)
-            merits = as_tensor(heard, own).add_(own)
-            merits.scatter_(1, torch.searchsorted(numbers, options[rows, :1].long()), torch.inf)
-            best = merits.topk(min(width, len(clusters)), dim=1).indices
+                merits = as_array(own) + trust[at, None] * gained
+            arguments = parts_of(shard.rows), short_groups, at, starts, clusters, rates, merits
+            best = as_tensor(leading_options(*arguments, min(width, len(clusters))), rows)
             filled = slice(best.shape[1])
             options[rows, filled], odds[rows, filled] = numbers.int()[best], own.gather(1, best)
             found.posterior[rows, filled] = by_mixture.gather(1, best).exp_()
@@ -262,6 +257,4 @@ def _within(edges: sp.csr_array, families: Groups) -> sp.csr_array:
     if not families[np.diff(edges.indptr) > 0].any():
         return edges
     own = families[rows_of_entries(edges)]
-    inner = with_values(edges, edges.data * ((own == families[edges.indices]) & (own >= 0))).copy()
-    inner.eliminate_zeros()
-    return inner
+    return only_entries(edges, (own == families[edges.indices]) & (own >= 0))

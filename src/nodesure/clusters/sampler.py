@@ -14,9 +14,10 @@ from nodesure.arrays import Floats, Groups
 from nodesure.clusters.affinity import Affinity
 from nodesure.clusters.block_model import BlockModel
 from nodesure.maths.compiled import compiled
+from nodesure.maths.sparse_kernels import Parts, parts_of
 from nodesure.recipe import Recipe
 
-Parts = tuple[np.ndarray, np.ndarray, Floats]  # of a sparse matrix, for a kernel
+SETTLED = 2e-4  # of the nodes moving: another sweep would hear the same
 NEGLIGIBLE = -16.0  # log odds that float32 cannot add to 1
 
 
@@ -58,18 +59,19 @@ class Sampler:
         nodes = self._options, self._odds, degrees, model.trust(degrees, self._recipe), coins
         links = affinity = None
         if model.affinity and self._links is not None:
-            links, affinity = _parts(self._links), _parts(model.affinity.gains)
+            links, affinity = parts_of(self._links), parts_of(model.affinity.gains)
         rates = volumes, gains, costs
-        probabilities, inside = _sweep(groups, rates, _parts(edges), nodes, links, affinity)
+        probabilities, inside = _sweep(groups, rates, parts_of(edges), nodes, links, affinity)
         return Sweep(
             probabilities, inside, float((groups != before).sum() / max((groups >= 0).sum(), 1))
         )
 
     def learn(self, model: BlockModel, rate: float) -> tuple[BlockModel, Floats, float]:
         """A few steps of stochastic EM: the model, the mean probabilities, the share moving."""
-        total, count = np.zeros_like(self._odds), self._recipe.least_sweeps
-        for _ in range(count):
+        total, count, moving = np.zeros_like(self._odds), 0, 1.0
+        while count < self._recipe.least_sweeps and moving > SETTLED:
             probabilities, inside, moving = self.sweep(model)
+            count += 1
             estimate = BlockModel.of(
                 self.groups, self._parents, self._degrees, inside, self._squares
             )
@@ -89,44 +91,52 @@ class Sampler:
         while done < 1 + int(faint / 3 * sweep.moving):
             sweep, done = self.sweep(model), done + 1
         count = least + int(faint * sweep.moving * (2.5 - 2 * model.misfit(self._recipe)))
-        total = sweep.probabilities
+        total, count = sweep.probabilities, count if sweep.moving > SETTLED else 1
         for _ in range(count - 1):
             total += self.sweep(model).probabilities
         return total / np.float32(count)
 
 
-def _parts(matrix: sp.csr_array) -> Parts:
-    return matrix.indptr, matrix.indices, matrix.data
-
-
 @compiled
-def hearing(
-    starts: np.ndarray,
-    ends: np.ndarray,
-    weights: Floats,
+def leading_options(
+    edges: Parts,
     groups: Groups,
     nodes: Groups,
+    starts: Groups,
     clusters: Groups,
-    gains: Floats,
-    costs: Floats,
-    trust: Floats,
-) -> Floats:
-    """The block model's log likelihood for these `nodes` in each of one family's `clusters`."""
-    places, found = np.full(len(gains) + 1, -1), np.zeros((len(nodes), len(clusters)), np.float32)
+    rates: tuple[Floats, Floats, Floats],
+    odds: Floats,
+    width: int,
+) -> Groups:
+    """For each of `nodes`, the places among one family's `clusters` of its start and best rivals.
+
+    The block model's log likelihood is added to their `odds`.
+    """
+    (firsts, ends, weights), (gains, costs, trust) = edges, rates
+    places, found = np.full(len(gains) + 1, -1), np.zeros((len(nodes), width + 1), np.int64)
+    own_costs, merits = costs[clusters], np.empty(len(clusters), np.float32)
     for place in range(len(clusters)):
         places[clusters[place]] = place
     for row, node in enumerate(nodes):
-        degree = 0.0
-        for edge in range(starts[node], starts[node + 1]):
-            column = places[groups[ends[edge]]]
-            if column >= 0:
-                found[row, column] += weights[edge]
-                degree += weights[edge]
+        degree, best, size = np.float32(0), found[row], 0
         for place in range(len(clusters)):
-            cluster = clusters[place]
-            fit = found[row, place] * gains[cluster] - degree * costs[cluster]
-            found[row, place] = trust[node] * fit
-    return found
+            merits[place] = odds[row, place]
+        for edge in range(firsts[node], firsts[node + 1]):
+            group, weight = groups[ends[edge]], trust[node] * weights[edge]
+            if places[group] >= 0:
+                merits[places[group]] += weight * gains[group]
+                degree += weight
+        for place in range(len(clusters)):
+            merits[place] -= degree * own_costs[place]
+        merits[places[starts[node]]], least = np.inf, np.float32(-np.inf)
+        for place in range(len(clusters)):
+            if merits[place] > least:
+                at = size
+                while at and merits[best[at - 1]] < merits[place]:
+                    best[at], at = best[at - 1], at - 1
+                best[at], size = place, min(size + 1, width)
+                least = merits[best[width - 1]] if size == width else least
+    return found[:, :width]
 
 
 @compiled

@@ -5,16 +5,28 @@ from typing import NamedTuple, Self
 import numpy as np
 import scipy.sparse as sp
 import torch
+from scipy.special import entr, rel_entr
 
-from nodesure.arrays import Floats, Groups, compact, membership, rows_of_entries, with_values
-from nodesure.clusters.louvain import contracted, moved
+from nodesure.arrays import (
+    Floats,
+    Groups,
+    compact,
+    membership,
+    only_entries,
+    rows_of_entries,
+    with_values,
+)
+from nodesure.clusters.louvain import by_modularity, contracted, moved
 from nodesure.maths import kmeans
 from nodesure.maths.compiled import compiled
 from nodesure.maths.rows import unit_rows
+from nodesure.maths.sparse_kernels import Parts, by_rows
 from nodesure.preprocessing.neighbours import neighbour_graph
 from nodesure.recipe import Recipe
 
 GROUPING_VISITS = 2  # per node; the groups are refined later, as pieces and by the sampler
+FENCE_RESOLUTION = 5.0  # finer than the groups that users look at first
+GROUPING_TIES, LEAST_GROUPING_TIES = 7_000_000, 6  # in all, and for each node
 N_CANDIDATES = 1000  # for near neighbours; approximate ones serve as well as exact ones
 LIKENESS_WIDTH = 16  # leading columns: one line of the cache
 
@@ -42,11 +54,7 @@ class Ties(NamedTuple):
         atoms = np.arange(edges.shape[0], dtype=np.int32)
         ties = cls(atoms, edges, edges, np.zeros(len(atoms), np.float32), against)
         if len(atoms) > recipe.most_atoms:
-            leading = unit_rows(torch.from_numpy(latent[:, :LIKENESS_WIDTH])).numpy()
-            cosines = _cosines(edges.indptr, edges.indices, leading)
-            likeness = np.exp(np.float32(share * recipe.likeness_precision) * cosines, out=cosines)
-            pulls = signed(with_values(edges, likeness * edges.data), against)
-            atoms = grouped(pulls, recipe.most_atoms, random)
+            atoms = _atoms(edges, against, latent, share, recipe, random)
             between = contracted(edges, atoms)
             loops = np.bincount(atoms, edges.sum(axis=1)) - between.sum(axis=1)
             against = None if against is None else contracted(against, atoms)
@@ -110,16 +118,44 @@ def grouped(
     return groups
 
 
+def _atoms(
+    edges: sp.csr_array,
+    against: sp.csr_array | None,
+    latent: Floats,
+    share: float,
+    recipe: Recipe,
+    random: np.random.Generator,
+) -> Groups:
+    """Small groups within fine communities. Grown freely, one in three would cross a border."""
+    leading = unit_rows(torch.from_numpy(latent[:, :LIKENESS_WIDTH])).numpy()
+    cosines = by_rows(_cosines, edges, leading)
+    likeness = np.exp(np.float32(share * recipe.likeness_precision) * cosines, out=cosines)
+    count = max(GROUPING_TIES // edges.shape[0], LEAST_GROUPING_TIES)
+    pulls = with_values(edges, np.multiply(likeness, edges.data, out=likeness))
+    if edges.nnz > count * edges.shape[0]:
+        pulls = _leading_ties(pulls, count, random)
+    degrees, pulls = pulls.sum(axis=1), signed(pulls, against)
+    fences = by_modularity(pulls, degrees, FENCE_RESOLUTION, random)
+    is_inner = fences[rows_of_entries(pulls)] == fences[pulls.indices]
+    # Like any border, fences must gain more than it costs to name them.
+    inside, chance = is_inner.mean(), np.square(np.bincount(fences, degrees) / degrees.sum()).sum()
+    gain = pulls.nnz / 2 * (rel_entr(inside, chance) + rel_entr(1 - inside, 1 - chance))
+    if gain > len(fences) * entr(np.bincount(fences) / len(fences)).sum():
+        pulls = only_entries(pulls, is_inner)
+    return grouped(pulls, recipe.most_atoms, random)
+
+
 def _heaviest(ties: sp.csr_array, budget: int, random: np.random.Generator) -> sp.csr_array:
     if ties.nnz <= budget:
         return ties
-    count = max(budget // (2 * ties.shape[0]), 1)
-    # The jitter settles equal weights.
-    ranks = ties.data * (1 + random.random(ties.nnz, dtype=np.float32) / 1000)
-    kept = np.flatnonzero(_leading(ties.indptr, ranks, count))
-    ends = rows_of_entries(ties)[kept], ties.indices[kept]
-    chosen = sp.csr_array((ties.data[kept], ends), shape=ties.shape)
+    chosen = _leading_ties(ties, max(budget // (2 * ties.shape[0]), 1), random)
     return compact(chosen.maximum(chosen.T))
+
+
+def _leading_ties(ties: sp.csr_array, count: int, random: np.random.Generator) -> sp.csr_array:
+    """The `count` heaviest of each row. A jitter settles equal weights."""
+    ranks = ties.data * (1 + random.random(ties.nnz, dtype=np.float32) / 1000)
+    return only_entries(ties, by_rows(_leading, with_values(ties, ranks), count))
 
 
 def _near(points: Floats, recipe: Recipe, random: np.random.Generator) -> sp.csr_array:
@@ -135,22 +171,25 @@ def _near(points: Floats, recipe: Recipe, random: np.random.Generator) -> sp.csr
 
 
 @compiled
-def _cosines(starts: np.ndarray, ends: np.ndarray, points: Floats) -> Floats:
-    cosines = np.zeros(len(ends), np.float32)
-    for node in range(len(points)):
+def _cosines(first: int, last: int, edges: Parts, points: Floats) -> Floats:
+    starts, ends, _ = edges
+    cosines = np.zeros(starts[last] - starts[first], np.float32)
+    for node in range(first, last):
         for edge in range(starts[node], starts[node + 1]):
             total, other = np.float32(0), ends[edge]
             for column in range(points.shape[1]):
                 total += points[node, column] * points[other, column]
-            cosines[edge] = total
+            cosines[edge - starts[first]] = total
     return cosines
 
 
 @compiled
-def _leading(starts: np.ndarray, values: Floats, count: int) -> np.ndarray:
+def _leading(first: int, last: int, ties: Parts, count: int) -> np.ndarray:
     """Whether each entry is among the `count` largest of its row."""
-    is_leading, best = np.zeros(len(values), np.bool_), np.empty(count + 1, np.int64)
-    for row in range(len(starts) - 1):
+    starts, _, values = ties
+    is_leading = np.zeros(starts[last] - starts[first], np.bool_)
+    best = np.empty(count + 1, np.int64)
+    for row in range(first, last):
         size = 0
         for entry in range(starts[row], starts[row + 1]):
             place = size
@@ -158,7 +197,7 @@ def _leading(starts: np.ndarray, values: Floats, count: int) -> np.ndarray:
                 best[place], place = best[place - 1], place - 1
             best[place], size = entry, min(size + 1, count)
         for entry in best[:size]:
-            is_leading[entry] = True
+            is_leading[entry - starts[first]] = True
     return is_leading
 
 

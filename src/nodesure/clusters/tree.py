@@ -4,8 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-import scipy.sparse as sp
-from scipy.sparse.csgraph import connected_components
+import pandas as pd
 
 from nodesure.arrays import Floats, Groups, Mask, looked_up, of_groups, renumbered
 from nodesure.clusters import linkage
@@ -63,10 +62,13 @@ class Tree:
 
 
 def _cut(merges: np.ndarray, count: int) -> Groups:
-    size = len(merges) + 1
-    joined = merges[: max(size - count, 0), :2].astype(np.int64)
-    links = sp.coo_array((np.ones(len(joined)), tuple(joined.T)), shape=(size, size))
-    return np.asarray(connected_components(links, directed=False)[1], np.int64)
+    """A piece that joined another is never named again, so the merges form a forest."""
+    roots = np.arange(len(merges) + 1)
+    kept, gone = merges[: max(len(roots) - count, 0), :2].astype(np.int64).T
+    roots[gone] = kept
+    while (roots[roots] != roots).any():
+        roots = roots[roots]
+    return np.asarray(pd.factorize(roots)[0], np.int64)
 
 
 def _ward_order(

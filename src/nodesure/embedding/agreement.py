@@ -28,7 +28,12 @@ class Agreement:
 
     @classmethod
     def fit(
-        cls, shard: Shard, features: Tensor, recipe: Recipe, generator: torch.Generator
+        cls,
+        shard: Shard,
+        features: Tensor,
+        recipe: Recipe,
+        generator: torch.Generator,
+        values_per_row: float = math.inf,
     ) -> Self:
         """Each direction that beats chance halves what is left for the structure to say."""
         ridge, width = recipe.whitening_ridge, recipe.signal_width
@@ -62,7 +67,7 @@ class Agreement:
         noise = float(variances[0] / damped[0]) * math.sqrt(2 * squared_norm) / shard.n_nodes
         chance = shuffled + 2 * noise + 1e-20
         strengths = (agreements[:width] / chance).clamp_min(0)
-        breadth = min(features.shape[1] / recipe.enough_columns, 1)
+        breadth = min(min(features.shape[1], values_per_row) / recipe.enough_columns, 1)
         share = breadth * (1 - 0.5 ** int((strengths > 1).sum()))
         # Spearman and Brown's reliability of a mean, from the correlation across one edge.
         correlation = float(agreements[0] / (rotation[:, 0].square() @ (variances / damped)))

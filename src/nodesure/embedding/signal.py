@@ -15,6 +15,8 @@ from nodesure.maths.rows import as_tensor, by_chunks, unit_rows
 from nodesure.recipe import Recipe
 from nodesure.runtime.shard import Shard
 
+MOST_CELLS = 2**22
+
 
 class Smoothed(NamedTuple):
     """A shard's rows of a signal. Zero rows are nodes of which nothing is known."""
@@ -31,12 +33,11 @@ class Signal:
     reach: float  # of the smoothing: the chance that a walk takes another step
 
     @classmethod
-    def of_features(cls, agreement: Agreement, recipe: Recipe) -> Self:
-        """Beside the structure, only directions that beat chance are worth their columns."""
-        is_alone = agreement.share > 1 - recipe.least_share
-        width = (
-            recipe.signal_width if is_alone else min(agreement.n_significant, recipe.latent_width)
-        )
+    def of_features(cls, agreement: Agreement, n_nodes: int, recipe: Recipe) -> Self:
+        """Beside the structure or in a large graph, only directions that beat chance are kept."""
+        width = min(agreement.n_significant, recipe.latent_width)
+        if agreement.share > 1 - recipe.least_share:
+            width = min(max(agreement.n_significant, MOST_CELLS // n_nodes), recipe.signal_width)
         reliabilities = agreement.reliabilities[:width]
         scales = np.sqrt(reliabilities + recipe.least_reliability)
         focus = (reliabilities / scales)[: recipe.latent_width]

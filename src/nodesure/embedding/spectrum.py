@@ -12,6 +12,7 @@ from nodesure.maths.subspace import eigen, orthonormaliser
 from nodesure.runtime.shard import Propagator, Shard
 
 FILTER_DEGREES = (3, 6, 8, 8)
+GUESS_WEIGHT = 30.0  # for rows of length 1, beside unit noise in each column
 SPARE_COLUMNS = 8  # the last few converge slowly
 
 
@@ -20,14 +21,30 @@ class Spectrum(NamedTuple):
     vectors: Floats  # rows of length 1 or 0, for all nodes on the first rank
 
     @classmethod
-    def fit(cls, shard: Shard, islands: Groups, width: int, generator: torch.Generator) -> Self:
-        """`islands` has each node's component, or -1. A small one would only use up a vector."""
+    def fit(
+        cls,
+        shard: Shard,
+        islands: Groups,
+        width: int,
+        generator: torch.Generator,
+        guess: Floats | None = None,
+    ) -> Self:
+        """`islands` has each node's component, or -1. A small one would only use up a vector.
+
+        From a `guess`, which has the shard's rows, half of the rounds are enough.
+        """
         sizes = np.bincount(islands + 1)[islands + 1] * (islands >= 0)
         counted = sizes * width >= sizes.max()
         columns = min(width + SPARE_COLUMNS, int(counted.sum()))
         start = torch.randn(shard.n_local, columns, generator=shard.own_generator(generator))
+        degrees = FILTER_DEGREES
+        if guess is not None:
+            start[:, : guess.shape[1]].add_(torch.from_numpy(guess), alpha=GUESS_WEIGHT)
+            degrees = degrees[:2]
         start = start.mul_(torch.from_numpy(counted[shard.span, None])).to(shard.device)
-        values, vectors = leading_eigenvectors(shard, shard.scaled(shard.mean_degree), start)
+        values, vectors = leading_eigenvectors(
+            shard, shard.scaled(shard.mean_degree), start, degrees
+        )
         return cls(
             as_array(values[:width]), as_array(shard.collected(unit_rows(vectors[:, :width])))
         )
@@ -39,14 +56,16 @@ class Spectrum(NamedTuple):
         return np.asarray(ratios.clip(max=1) ** fall)
 
 
-def leading_eigenvectors(shard: Shard, matrix: Propagator, start: Tensor) -> tuple[Tensor, Tensor]:
+def leading_eigenvectors(
+    shard: Shard, matrix: Propagator, start: Tensor, degrees: tuple[int, ...] = FILTER_DEGREES
+) -> tuple[Tensor, Tensor]:
     """Chebyshev-filtered subspace iteration from the local rows of a random block.
 
     The matrix has no negative entry. Rows that are zero throughout a component stay zero.
     """
     radius, floor = _spectral_radius(shard, matrix, start[:, :1].abs()), 0.0
     block, values = start, start.new_empty(0)
-    for degree in FILTER_DEGREES:
+    for degree in degrees:
         block = _filtered(matrix, block, -radius, max(floor, -radius / 2), degree)
         gram, action = (shard.total(block.T @ other) for other in (block, matrix @ block))
         basis = orthonormaliser(gram)

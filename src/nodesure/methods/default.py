@@ -41,7 +41,11 @@ class Default:
         features = _reduced(reduction, job)
         agreement = _fit_agreement(job, features)
         share, n_agreeing = (agreement.share, agreement.n_significant) if agreement else (0.0, 0)
-        signals = [Signal.of_features(agreement, recipe)] if agreement and share else []
+        signals = (
+            [Signal.of_features(agreement, job.shard.n_nodes, recipe)]
+            if agreement and share
+            else []
+        )
         parts = _smoothed(signals, job, features)
         # A tie between features is as sure as both its ends are.
         say = share * agreement.clarity**2 if agreement else 0.0
@@ -109,8 +113,11 @@ def _reduced(reduction: Reduction | None, job: Job) -> Tensor | None:
 def _fit_agreement(job: Job, features: Tensor | None) -> Agreement | None:
     if features is None:
         return None
+    n_values = job.shard.by_first(lambda: job.columns and job.columns.values_per_row)
     arguments = job.shard, features, job.settings.recipe
-    return job.run.fitted(SIGNAL, Agreement, lambda random: Agreement.fit(*arguments, random))
+    return job.run.fitted(
+        SIGNAL, Agreement, lambda random: Agreement.fit(*arguments, random, n_values)
+    )
 
 
 def _smoothed(
@@ -186,17 +193,23 @@ def _with_structure(
     shard, recipe, run = job.shard, job.settings.recipe, job.run
     with run.timed(STRUCTURE):
         islands = shard.by_first(lambda: ground and ground.islands)
-        spectrum = Spectrum.fit(shard, islands, recipe.structure_width, run.generator(STRUCTURE))
-        signal = None
+        random, width = run.random(STRUCTURE), recipe.structure_width
+        codes = np.empty((0, width), np.float32)
         if ground:
-            random, points = run.random(STRUCTURE), ground.ties.means(spectrum.vectors)
+            codes = ground.draws.codes(width, random)[ground.draws.atoms] * (islands >= 0)[:, None]
+        guess = shard.dealt(codes) if shard.n_nodes > 2 * recipe.most_atoms else None
+        spectrum, signal = (
+            Spectrum.fit(shard, islands, width, run.generator(STRUCTURE), guess),
+            None,
+        )
+        if ground:
+            points = ground.ties.means(spectrum.vectors)
 
             def view(n_clusters: int) -> Floats:
                 weights = spectrum.weights(n_clusters, recipe.eigenvalue_fall)
                 return unit_rows(torch.from_numpy(points[:, : len(weights)] * weights)).numpy()
 
-            codes = ground.draws.codes(recipe.structure_width, random)[ground.draws.atoms]
-            rows = np.c_[spectrum.vectors, codes * (islands >= 0)[:, None]]
+            rows = np.c_[spectrum.vectors, codes]
             if (against := job.edges.against) is not None:  # those with enemies only oppose them
                 rows -= (against @ rows) * (islands < 0)[:, None]
             signal = Signal.of_structure(rows, share, recipe)

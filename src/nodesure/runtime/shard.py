@@ -9,16 +9,13 @@ import numpy as np
 import scipy.sparse as sp
 import torch
 from torch import Tensor
-from torch.nn.functional import embedding_bag, pad
 
 from nodesure.arrays import with_values
 from nodesure.maths.propagation import CPU, to_torch_csr, typical_value
-from nodesure.maths.rows import as_array, by_chunks
+from nodesure.maths.rows import as_array
 from nodesure.runtime.ranks import Ranks
 
 Whole = TypeVar("Whole")
-
-WEIGHT_STEPS = 4096  # edge weights are drawn by, in whole multiples of the mean over this
 
 
 class Shard:
@@ -40,7 +37,6 @@ class Shard:
         self.degrees = torch.tensor(self.rows.sum(axis=1), device=device)
         self.all_degrees = self.joined(self.degrees)
         self.mean_degree = max(n_entries / self.n_nodes, 1e-6)
-        self._csr = to_torch_csr(self.rows, device)
 
     def dealt(self, whole: Whole) -> Whole:
         """This rank's rows of an array or sparse matrix that the first rank holds."""
@@ -105,54 +101,8 @@ class Shard:
             nodes = nodes[self.joined(eligible.to(torch.uint8)).bool()[nodes]]
         return nodes[:size]
 
-    def neighbours(self, nodes: Tensor, count: int, generator: torch.Generator) -> Tensor:
-        """`count` neighbours of each node, drawn by weight; the same on every rank."""
-        coins, mine = torch.rand(len(nodes), count, generator=generator), self._owns(nodes)
-        found = nodes.new_zeros(coins.shape)
-        found[mine] = self._neighbours(nodes[mine] - self.span.start, coins.to(self.device)[mine])
-        return self.ranks.total(found)
-
-    def drawn_sums(self, local: Tensor, count: int, generator: torch.Generator) -> Tensor:
-        """For each local node, the sum of the rows of `count` neighbours, drawn by weight."""
-
-        def drawn(rows: slice) -> Tensor:
-            own = torch.arange(rows.start, rows.stop, device=self.device)
-            coins = torch.rand(len(own), count, generator=generator).to(self.device)
-            return self._neighbours(own, coins).int()
-
-        nodes, sums = by_chunks(drawn, self.n_local, count, self.device), None
-        spans, blocks = self.ranks.spans(self.n_nodes), self.ranks.each_block(local, self.n_nodes)
-        for span, block in zip(spans, blocks, strict=True):
-            rows = (nodes - span.start).clamp_(0, len(block) - 1)
-            within = (rows + span.start == nodes).to(block.dtype)
-            part = embedding_bag(rows, block, mode="sum", per_sample_weights=within)
-            sums = part if sums is None else sums.add_(part)
-        return cast(Tensor, sums)
-
-    def _neighbours(self, rows: Tensor, coins: Tensor) -> Tensor:
-        """A neighbour for each uniform number in `coins`. An isolated node gets itself."""
-        itself = rows.add(self.span.start)[:, None].expand_as(coins)
-        if self.rows.nnz == 0:
-            return itself
-        first, end = (self._csr.crow_indices()[at, None].long() for at in (rows, rows + 1))
-        if self._weight_before is None:
-            entries = first + (coins * (end - first)).long()
-        else:
-            low, high = self._weight_before[first], self._weight_before[end]
-            targets = low + (coins * (high - low)).long() + 1
-            entries = torch.searchsorted(self._weight_before, targets) - 1
-        entries = torch.minimum(entries, end - 1).clamp_min_(0)
-        return torch.where(end > first, self._csr.col_indices().take(entries), itself)
-
     def _owns(self, nodes: Tensor) -> Tensor:
         return nodes.ge(self.span.start) & nodes.lt(self.span.stop)
-
-    @cached_property
-    def _weight_before(self) -> Tensor | None:
-        if (self.rows.data == 1).all():
-            return None
-        steps = (self._csr.values() * WEIGHT_STEPS).ceil().long()
-        return pad(steps.cumsum(dim=0), (1, 0))
 
 
 class Propagator:

@@ -3,7 +3,7 @@
 import numpy as np
 import scipy.sparse as sp
 
-from nodesure.arrays import Floats, Groups, largest_in_rows
+from nodesure.arrays import Floats, Groups, largest_in_rows, rows_of_entries
 from nodesure.clusters.draws import Draws
 from nodesure.clusters.level import likeness
 from nodesure.recipe import Recipe
@@ -18,10 +18,15 @@ def agreement(draws: Draws, groups: Groups, is_count_fixed: bool, recipe: Recipe
     """
     counts = draws.counts(draws.atoms, groups, int(groups.max()) + 1)
     voters = np.argsort(-likeness(draws, counts), kind="stable")[: recipe.voting_draws]
-    kept = np.zeros(len(groups), np.float32)
-    for voter in voters:
-        table = counts[:, slice(*np.searchsorted(draws.draw_of, [voter, voter + 1]))]
-        theirs, ours = largest_in_rows(table)[0], largest_in_rows(sp.csr_array(table.T))[0]
-        matches = np.where(is_count_fixed | (theirs[ours] == np.arange(len(ours))), ours, -1)
-        kept += matches[draws.partitions[voter]][draws.atoms] == groups
+    ours, overlaps = largest_in_rows(sp.csr_array(counts.T))
+    if not is_count_fixed:
+        largest = np.zeros((counts.shape[0], len(draws.votes)), counts.dtype)
+        np.maximum.at(
+            largest, (rows_of_entries(counts), draws.draw_of[counts.indices]), counts.data
+        )
+        ours[overlaps < largest[ours, draws.draw_of]] = -1
+    matches = ours[draws.partitions[voters] + np.searchsorted(draws.draw_of, voters)[:, None]]
+    kept = np.zeros(len(groups), np.uint8)
+    for match in matches.astype(np.int16):
+        kept += match[draws.atoms] == groups
     return kept / np.float32(len(voters))
