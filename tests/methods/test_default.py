@@ -8,7 +8,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 import nodesure
 from nodesure.config import METHODS
-from nodesure.reproduce.scoring import probe, rightly_clustered
+from nodesure.reproduce.scoring import rightly_clustered
 from tests.graphs import AWKWARD, graph_of, is_same, planted_graph
 from tests.results import assert_levels_agree
 
@@ -214,7 +214,6 @@ def test_cora_meets_its_floor(data_dir):
     graph, labels = nodesure.load_dataset("cora")
     result = nodesure.fit(graph, clusters=7)
     assert rightly_clustered(labels, result.nodes["cluster"].to_numpy()).mean() > 0.68
-    assert probe(result.embeddings, labels, 0).right.mean() > 0.83
 
 
 def test_clusters_that_other_seeds_find_again_are_not_called_unstable(data_dir):

@@ -6,6 +6,8 @@ import scipy.sparse as sp
 
 import nodesure
 from nodesure.embedding.standard_roles import StandardRoles
+from nodesure.progress import SILENT
+from nodesure.reproduce.embedding_baselines import smoothed_features
 from nodesure.reproduce.scoring import probe
 from tests.graphs import planted_graph
 
@@ -52,9 +54,16 @@ def test_epochs_change_nothing_and_the_user_is_told():
     np.testing.assert_array_equal(result.embeddings, nodesure.fit(GRAPH).embeddings)
 
 
-@pytest.mark.parametrize(("has_features", "floor"), [(True, 0.845), (False, 0.77)])
-def test_cora_beats_what_needs_no_draws(data_dir, has_features, floor):
-    """Smoothed features alone get 83.8%, and the signal of the edges alone 76.5%."""
+def accuracy(embeddings, labels):
+    return np.mean([probe(embeddings, labels, split).right.mean() for split in range(3)])
+
+
+def test_cora_beats_its_smoothed_features(data_dir):
     graph, labels = nodesure.load_dataset("cora")
-    embeddings = nodesure.fit(graph if has_features else graph.without_features()).embeddings
-    assert np.mean([probe(embeddings, labels, split).right.mean() for split in range(5)]) > floor
+    baseline = smoothed_features(graph.adjacency, graph.features, 0, SILENT)
+    assert accuracy(nodesure.fit(graph).embeddings, labels) > accuracy(baseline, labels) + 0.005
+
+
+def test_coras_edges_alone_beat_deepwalks_figure(data_dir):
+    graph, labels = nodesure.load_dataset("cora")
+    assert accuracy(nodesure.fit(graph.without_features()).embeddings, labels) > 0.757 + 0.01

@@ -1,1 +1,1 @@
-"""Each node's signal, its smoothing, and the encoder."""
+"""Each node's signal, its smoothing, and its embedding."""
