@@ -83,6 +83,7 @@ class Recipe:
     # Trust
     own_power: float = 0.55  # the mixture tempers a probability more than refits bear out
     agreement_power: float = 0.3  # one draw errs more often than a refit, which is a vote
+    usual_agreement: float = 0.6  # with a number given, refits keep nodes that have this much
     sure_confidence: float = 0.85  # sure nodes then keep their cluster 95 times in 100
     least_closeness: float = 0.2  # the cosine with the nearest cluster that noise reaches
 

@@ -5,7 +5,8 @@
 p is the models' probability of the node's cluster, and a is the draws' agreement. The weight w is
 the block model's misfit where the cluster is a leaf, and 1 where it is any other cut of the tree,
 which no model has weighed against other cuts. At w = 1 both estimate the same chance, each too
-harshly, so their powers s and t are below 1.
+harshly, so their powers s and t are below 1. Where the number of clusters is fixed, draws of other
+numbers say less: s is 1, and a counts only below a usual agreement.
 """
 
 from typing import NamedTuple
@@ -89,11 +90,10 @@ def _graded(hierarchy: Hierarchy, placement: Placement, groups: Groups, recipe: 
     misfit = hierarchy.main.block_model.misfit(recipe)
     weight = np.where(_is_leaf(groups, leaves), misfit, 1)[clusters]
     is_attached = _is_attached(groups, hierarchy.tree)[placement.pieces]
-    confidence = (
-        own ** (1 - weight * (1 - recipe.own_power))
-        * agreed ** (weight * recipe.agreement_power)
-        * is_attached
-    )
+    own_power, doubt = recipe.own_power, agreed**recipe.agreement_power
+    if is_fixed:
+        own_power, doubt = 1, np.sqrt((agreed / recipe.usual_agreement).clip(max=1))
+    confidence = own ** (1 - weight * (1 - own_power)) * doubt**weight * is_attached
     stability = ((1 - weight) * own + weight * agreed) * is_attached
     return Graded(
         clusters, *(each.clip(0, 1).astype(np.float32) for each in (confidence, stability))
