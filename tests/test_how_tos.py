@@ -6,6 +6,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from sklearn.metrics import adjusted_rand_score
 from typer.testing import CliRunner
 
 import nodesure
@@ -49,20 +50,19 @@ def test_citations(data_dir):
 @pytest.mark.usefixtures("scanpy")
 def test_single_cell():
     found = follow("single-cell")
-    obs, types = found["adata"].obs, found["shares"].argmax(axis=1)
-    for column in ("leiden_audit_confidence", "nodesure_confidence"):
-        assert obs.nsmallest(20, column)["doublet"].mean() > 0.5
-    doubted = (obs["leiden_audit_status"] != "sure").groupby(obs["doublet"]).mean()
-    assert doubted[True] > 0.5 and doubted[False] < 0.02
-    assert "gene" in Path("cells/report.html").read_text(encoding="utf-8")
+    adata, donors, query, tissue = (found[name] for name in ("adata", "donors", "query", "tissue"))
+    is_myeloid = adata.obs["bulk_labels"].isin(["Dendritic", "CD14+ Monocyte"])
+    assert adjusted_rand_score(is_myeloid, adata.obs["nodesure_cluster_1"]) > 0.7
+    assert "MZB1 (+" in Path("cells/report.html").read_text(encoding="utf-8")
+    assert len(nodesure.load("broad").clusters) == adata.obs["nodesure_cluster_1"].nunique()
+    assert adata.obs["nodesure_R"].str.startswith("Dendritic,").sum() == 240
+    assert 350 < len(found["sure"]) < 700
 
-    def usual_clusters(column):
-        return obs[column].groupby(types).agg(lambda clusters: clusters.mode()[0]).tolist()
-
-    broad = usual_clusters("nodesure_cluster_1")
-    assert len(set(usual_clusters("nodesure"))) == 4
-    assert broad[2] == broad[3] != broad[0]
-    assert len(nodesure.load("broad").clusters) == len(set(broad))
+    assert adjusted_rand_score(donors.obs["nodesure"], adata.obs["nodesure"]) > 0.6
+    assert abs(adjusted_rand_score(donors.obs["nodesure"], donors.obs["donor"])) < 0.01
+    is_b = query.obs["bulk_labels"] == "CD19+ B"
+    assert found["unassigned"][is_b].mean() > 0.9 and found["unassigned"][~is_b].mean() < 0.1
+    assert adjusted_rand_score(tissue.obs["domain"], found["zones"]) > 0.7
 
 
 def test_fraud():

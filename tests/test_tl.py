@@ -1,12 +1,22 @@
+import doctest
+import re
+
+import anndata
 import numpy as np
 import pandas as pd
 import pytest
+import scipy.sparse as sp
+from scipy.cluster.hierarchy import fcluster
 from sklearn.datasets import make_blobs
+from sklearn.decomposition import PCA
 from sklearn.metrics import adjusted_rand_score
+from sklearn.neighbors import kneighbors_graph
 
 import nodesure
 from nodesure import InputError, tl
-from tests.results import nested_graph
+from nodesure.tl import tools
+from tests.graphs import is_same, is_within, nested_groups
+from tests.results import assert_same_tables, nested_graph
 from tests.single_cell import scanpy  # noqa: F401
 
 
@@ -149,3 +159,135 @@ def test_audit_doubts_a_misplaced_cell(adata):
 def test_refusals(adata, options, message):
     with pytest.raises(InputError, match=message):
         tl.audit(adata, **{"groupby": "leiden"} | options)
+
+
+@pytest.mark.usefixtures("scanpy")
+def test_the_examples_in_the_docstrings():
+    outcome = doctest.testmod(tools)
+    assert outcome.attempted >= 12 and not outcome.failed
+
+
+def expressed(kinds, seed=0):
+    """Logged counts of 120 genes. Type t has its own markers, `gene{10 t}` and the next nine."""
+    rng = np.random.default_rng(seed)
+    rates = np.where(np.arange(120) // 10 == np.array(kinds)[:, None], 8, 0.4)
+    obs = pd.DataFrame({"kind": [f"type{kind}" for kind in kinds]})
+    obs.index = [f"s{seed}-{row}" for row in range(len(kinds))]
+    var = pd.DataFrame(index=[f"gene{column}" for column in range(120)])
+    cells = anndata.AnnData(sp.csr_matrix(np.log1p(rng.poisson(rates)), dtype="f4"), obs, var)
+    cells.obsm["X_pca"] = PCA(10, random_state=0).fit_transform(cells.X.toarray())
+    return cells
+
+
+@pytest.fixture(scope="module")
+def reference(tmp_path_factory):
+    """The cells, and their result folder."""
+    cells, folder = expressed(np.arange(240) % 4), tmp_path_factory.mktemp("reference")
+    tl.fit(cells, labels="kind", epochs=1, out=folder)
+    return cells, folder
+
+
+def test_fit_and_tl_fit_agree_from_an_object_and_from_a_file(reference, tmp_path):
+    cells, folder = reference
+    cells.write_h5ad(tmp_path / "cells.h5ad")
+    for source in (cells, tmp_path / "cells.h5ad"):
+        found = nodesure.fit(source, labels=cells.obs["kind"], epochs=1)
+        assert_same_tables(found, nodesure.load(folder))
+
+
+def test_clusters_found_on_components_are_described_by_genes_and_effect_sizes(reference):
+    cells, folder = reference
+    assert nodesure.load(folder).graph.columns[0] == "pca 1"
+    for name, genes in cells.uns["nodesure"]["clusters"]["distinguishing_features"].items():
+        is_own = (cells.obs["nodesure"] == name).to_numpy()
+        found = re.findall(r"gene(\d+) \(([+-][\d.]+)\)", genes)
+        assert {f"type{int(gene) // 10}" for gene, _ in found} == set(cells.obs["kind"][is_own])
+        values = cells.X[:, int(found[0][0])].toarray()
+        own, rest = values[is_own], values[~is_own]
+        cohen = (own.mean() - rest.mean()) / np.sqrt((own.var() + rest.var()) / 2)
+        assert float(found[0][1]) == pytest.approx(cohen, abs=0.06)
+    cut = nodesure.load(folder).cut(clusters=2)
+    assert cut.clusters["distinguishing_features"].str.startswith("gene").all()
+
+
+def test_components_without_genes_describe_nothing(reference, tmp_path):
+    bare = anndata.AnnData(obsm={"X_pca": reference[0].obsm["X_pca"]})
+    tl.fit(bare, n_pcs=6, epochs=1, out=tmp_path)
+    result = nodesure.load(tmp_path)
+    assert len(result.graph.columns) == 6
+    assert set(result.cut(clusters=3).tree["distinguishing_features"]) == {""}
+
+
+def test_the_dendrogram_is_the_tree_and_scanpy_draws_it(scanpy, tmp_path):  # noqa: F811
+    graph, pairs, _ = nested_groups(signal=3)
+    cells = anndata.AnnData(graph.features, obsp={"connectivities": sp.csr_matrix(graph.adjacency)})
+    tl.fit(cells, 6, epochs=1)
+    cells.write_h5ad(tmp_path / "cells.h5ad")
+    cells = anndata.read_h5ad(tmp_path / "cells.h5ad")
+    drawn = cells.uns["dendrogram_nodesure"]
+    assert is_same(
+        pairs, fcluster(drawn["linkage"], 3, "maxclust")[cells.obs["nodesure"].cat.codes]
+    )
+    axes = scanpy.pl.dendrogram(cells, "nodesure", show=False)
+    assert [each.get_text() for each in axes.get_xticklabels()] == list(drawn["categories_ordered"])
+
+
+def test_restrict_to_splits_some_clusters_and_keeps_the_others(reference, tmp_path):
+    cells = reference[0].copy()
+    cells.obs["broad"] = cells.obs["kind"].astype(str).replace({"type1": "T", "type2": "T"})
+    tl.fit(cells, restrict_to=("broad", ["T"]), epochs=1)
+    cells.write_h5ad(tmp_path / "cells.h5ad")
+    assert list(cells.obs["nodesure_R"].cat.categories) == ["T,0", "T,1", "type0", "type3"]
+    assert is_same(cells.obs["kind"], cells.obs["nodesure_R"])
+    assert cells.obs["nodesure_R_confidence"].notna().equals(cells.obs["broad"] == "T")
+    with pytest.raises(InputError, match="it has 'B'"):
+        tl.fit(cells, restrict_to=("broad", ["B"]))
+
+
+def test_with_a_batch_key_neighbours_are_found_again_and_clusters_mix(adata, scanpy):  # noqa: F811
+    adata.obs["donor"] = list("AB") * 75
+    adata.obsm["X_pca"][1::2] += np.float32([0, 0, 12, -12, 12])
+    scanpy.pp.neighbors(adata, use_rep="X_pca")
+    tl.fit(adata, epochs=1, key_added="plain")
+    tl.fit(adata, batch_key="donor", epochs=1)
+    assert is_within(adata.obs["plain"], adata.obs["donor"])
+    assert is_same(adata.obs["type"], adata.obs["nodesure"])
+    assert adata.uns["nodesure"]["clusters"]["batches"].str.count(r"[AB] \(\d\d\)").eq(2).all()
+    found = nodesure.fit(adata, batch="donor", epochs=1).nodes.set_index("id")["cluster"]
+    assert list(found[adata.obs_names]) == list(adata.obs["nodesure"].cat.codes)
+
+
+def test_cells_in_tissue_are_linked_within_their_section(reference, tmp_path):
+    cells = reference[0].copy()
+    cells.obsm["spatial"] = np.tile(np.random.default_rng(0).random((120, 2)), (2, 1))
+    cells.obs["section"] = np.repeat(["a", "b", "c"], [120, 117, 3])
+    tl.fit(cells, spatial=True, batch_key="section", epochs=1, out=tmp_path)
+    graph = nodesure.load(tmp_path).graph
+    rows = graph.rows_of(cells.obs_names)
+    edges, nearest = (
+        graph.adjacency[rows][:, rows],
+        kneighbors_graph(cells.obsm["spatial"][:120], 6),
+    )
+    assert (edges[:120, :120] != nearest.maximum(nearest.T)).nnz == 0
+    assert edges[:120, 120:].nnz == 0 and edges[237:].nnz == 6
+
+
+def test_apply_repeats_a_fit_on_components(reference):
+    result = nodesure.load(reference[1])
+    assert_same_tables(result.apply(reference[0]), result)
+
+
+def test_a_model_fitted_on_genes_takes_them_from_cells_that_have_components(reference):
+    cells = reference[0]
+    result = nodesure.fit(anndata.AnnData(cells.X, cells.obs[[]], cells.var), epochs=1)
+    assert is_same(result.apply(cells).nodes["cluster"], result.nodes["cluster"])
+
+
+def test_a_query_that_was_prepared_otherwise_is_refused(reference):
+    query = expressed(np.arange(80) % 2, seed=1)
+    query.X = query.X.expm1() * 10
+    with pytest.raises(InputError, match="on another scale"):
+        tl.apply(query, reference[1])
+    query.var_names = "ENSG" + query.var_names
+    with pytest.raises(InputError, match="only 0 of the 120 genes"):
+        tl.apply(query, reference[1])

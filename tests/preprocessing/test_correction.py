@@ -91,6 +91,12 @@ def test_batches_of_one_node_and_of_twins_stay_finite():
     assert np.isfinite(ColumnEncoder.fit_transform(graph)[1].matrix).all()
 
 
+def test_a_batch_for_each_node_is_refused():
+    graph = replace(cells(np.arange(40) % 2, np.zeros(40, int)), batches=texts(range(40)))
+    with pytest.raises(InputError, match="40 batches for 40 nodes"):
+        ColumnEncoder.fit_transform(graph)
+
+
 def typed(users_have_columns):
     rng, types = np.random.default_rng(0), np.repeat(["film", "user", "tag"], 100)
     is_film, is_user = types == "film", (types == "user") & users_have_columns

@@ -76,7 +76,8 @@ def test_unplaced_nodes_count_in_no_cluster(clusters):
     assert result.clusters["stability"].min() > 0.9
     assert set(lone["cluster"]) == {0 if clusters else -1}
     assert set(lone["status"]) == {"unknown"} and not lone["confidence"].any()
-    assert any("200 nodes" in warning for warning in result.summary["warnings"])
+    (warning,) = result.summary["warnings"]
+    assert warning.startswith("Too few edges and no telling features to place 200 nodes")
     assert not result.suggest(20)["id"].isin(lone["id"]).any()
     assert_levels_agree(result)
 

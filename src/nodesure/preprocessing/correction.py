@@ -6,10 +6,13 @@ from typing import Self
 import numpy as np
 
 from nodesure.arrays import Floats, Matrix, Texts
+from nodesure.errors import InputError
 from nodesure.graph import Graph
 from nodesure.preprocessing.axes import leading_axes, on_axes
 from nodesure.preprocessing.batches import Alignment
 from nodesure.preprocessing.columns.values import rows_by_value
+
+LEAST_BATCH_SIZE = 2  # on average
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +30,11 @@ class Correction:
         n_batches = len(rows_by_value(batches))
         if n_batches <= 1 and len(rows_by_value(types)) <= 1:
             return None
+        if n_batches > 1 and n_batches * LEAST_BATCH_SIZE > len(rows):
+            raise InputError(
+                f"--batch gives {n_batches:,} batches for {len(rows):,} nodes, and aligning them "
+                "would leave nothing. Give a column of groups, such as the donor or the day."
+            )
         axes = leading_axes(matrix, rows)
         points = on_axes(matrix[rows], axes)
         alignment = Alignment.fit(points, batches) if n_batches > 1 else None

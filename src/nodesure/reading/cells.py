@@ -98,6 +98,8 @@ def _chosen(adata: Any, options: ReadOptions, keys: Keys) -> Keys:
         keys = replace(keys, spatial=COORDINATES)
 
     columns = {part for item in (*options.features, *options.ignore) for part in item.split(",")}
+    if keys.n_pcs == 0:  # as in scanpy
+        keys = replace(keys, use_rep=keys.use_rep or "X", n_pcs=None)
     if keys.layer or (not keys.use_rep and not columns.isdisjoint(adata.var_names)):
         return replace(keys, use_rep="X")
     if keys.use_rep:

@@ -49,8 +49,10 @@ def annotate(adata: Any, result: Result, key: str, params: dict[str, Any]) -> No
         "clusters": result.clusters.drop(columns="cluster").set_axis(cluster_names.tolist()),
         "level": result.summary["level"],
         "tree": tree,
-        "warnings": result.summary["warnings"]
-        + result.summary.get("labels", {}).get("warnings", []),
+        "warnings": [
+            *result.summary["warnings"],
+            *result.summary.get("labels", {}).get("warnings", ()),
+        ],
         "obs_keys": [*columns, *paths],
     }
 

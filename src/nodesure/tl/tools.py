@@ -202,7 +202,7 @@ def apply(
         A result folder from `fit(out=)`, a `Result`, or an AnnData. An AnnData is fitted first,
         with the options that `fit` noted in its `uns[key_added]`, and is left as it is.
     labels
-        The reference's cell types, if its fit had none: a column of its `obs`, or a Series.
+        The reference's cell types, if its fit had none: a Series, or a column of an AnnData.
     batch_key
         The query's batches, for a reference that was fitted with batches. A batch of a new name
         is aligned to the reference.
@@ -277,6 +277,8 @@ def _within(adata: Any, column: str, values: Iterable[Any]) -> np.ndarray:
 
 def _fitted(reference: Any, key: str, labels: Any) -> Result:
     if library_of(reference) != "anndata":
+        if isinstance(labels, str):
+            raise InputError(f"A result has no obs. Give labels=reference.obs[{quoted(labels)}].")
         result = reference if isinstance(reference, Result) else api.load(reference)
         return result if labels is None else result.classify(labels)
     noted = reference.uns.get(key, {}).get("params", {})
