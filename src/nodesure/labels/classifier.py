@@ -43,6 +43,7 @@ FOLDS = 5
 # Among few labels, models without a fifth differ too much for sets to cover at the asked rate.
 SET_FOLDS_TIMES_LABELS, MOST_SET_FOLDS = 1000, 10
 MOST_TRAINING = 20_000
+MOST_NESTED = 2000  # among more labels, the few weights of the blend cannot flatter
 MOST_CLASSES = 500
 BLEND_STRENGTH = 4.0
 
@@ -120,9 +121,10 @@ class Classifier:
         # The labels that each model leaves out: a fifth, two fifths, a fold of the sets, or none.
         fifths = order % FOLDS == np.arange(FOLDS)[:, None]
         pairs = fifths | np.roll(fifths, -1, axis=0)
+        is_nested = len(rows) <= MOST_NESTED
         folds = _set_folds(truth, generator)
         in_fold = folds == np.unique(folds)[:, None]
-        hidden, set_models = np.vstack([fifths, pairs]), range(FOLDS)
+        hidden, set_models = np.vstack([fifths, pairs] if is_nested else [fifths]), range(FOLDS)
         if not np.array_equal(in_fold, fifths):
             set_models = range(len(hidden), len(hidden) + len(in_fold))
             hidden = np.vstack([hidden, in_fold])
@@ -155,7 +157,13 @@ class Classifier:
             coverage,
             profiler,
             landmarks.profiles,
-            HeldOut(graph.ids[rows], truth, order % FOLDS, _nested(scores, fifths, truth), sets),
+            HeldOut(
+                graph.ids[rows],
+                truth,
+                order % FOLDS,
+                _held_out(scores, fifths, truth, is_nested),
+                sets,
+            ),
             weights if shares or len(rows) < counts.sum() else None,
             None if graph.types is None else tuple(sorted(set(map(str, graph.types[known >= 0])))),
         )
@@ -238,16 +246,22 @@ def _blend(scores: Tensor, truth: Integers) -> Tensor:
     return fit_blend(scores, torch.from_numpy(truth), torch.tensor(BLEND_PRIOR), BLEND_STRENGTH)
 
 
-def _nested(scores: list[Tensor], fifths: Mask, truth: Integers) -> Floats:
-    """Probabilities for each fifth, with a blend that never saw its labels, even through a model.
+def _held_out(scores: list[Tensor], fifths: Mask, truth: Integers, is_nested: bool) -> Floats:
+    """Probabilities for each fifth, with a blend that is fitted on the scores of other fifths.
 
-    Model FOLDS + k leaves out fifths k and k + 1. So two such models score the fifths on either
+    If `is_nested`, not even the models behind those have seen its labels:
+    model FOLDS + k leaves out fifths k and k + 1. So two such models score the fifths on either
     side of k without knowing k, and those scores fit its blend.
     """
     probabilities = np.empty(scores[0].shape[:2], np.float32)
     for at, held in enumerate(fifths):
         before, after = fifths[at - 1], fifths[(at + 1) % FOLDS]
-        tuning = torch.cat([scores[FOLDS + (at - 1) % FOLDS][before], scores[FOLDS + at][after]])
+        first, second = (
+            (FOLDS + (at - 1) % FOLDS, FOLDS + at)
+            if is_nested
+            else ((at - 1) % FOLDS, (at + 1) % FOLDS)
+        )
+        tuning = torch.cat([scores[first][before], scores[second][after]])
         blend = _blend(tuning, np.concatenate([truth[before], truth[after]]))
         probabilities[held] = (scores[at][held] @ blend).softmax(dim=1).numpy()
     return probabilities

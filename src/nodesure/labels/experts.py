@@ -1,4 +1,4 @@
-"""Five experts that score each class: by the embedding, by the edges and by the profile."""
+"""Experts that score each class: by the embedding, by the edges and by the profile."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -18,9 +18,10 @@ from nodesure.maths.subspace import eigen
 
 KERNEL_PRECISION, PROFILE_PRECISION = 3.0, 1.0
 LINEAR_RIDGE, KERNEL_RIDGE, PROFILE_RIDGE = 1 / 8, 1 / 32, 1 / 4
-BLEND_PRIOR = (0.7, 0.3, 0.15, 0.0, 0.4)
-MOST_LANDMARKS, MOST_PROFILE_LANDMARKS = 768, 384
-MODELS_AT_ONCE = 11
+BLEND_PRIOR = (0.7, 0.3, 0.15, 0.0, 0.4, 0.0)
+MOST_LANDMARKS, MOST_PROFILE_LANDMARKS = 768, 256
+KERNEL_WIDTH, PROFILE_WIDTH = 384, 128  # leading directions; the others barely vary
+SCORES_AT_ONCE = 2**28
 
 
 class Points(NamedTuple):
@@ -36,6 +37,7 @@ class Experts:
     kernel: Floats  # weights over the likeness to each landmark, then a bias
     blend: Floats  # a weight for each expert
     profile: Floats | None = None  # like `kernel`; it gives each class's gain over its share
+    log_shares: Floats | None = None  # lets the blend count the classes' shares once only
 
     def probabilities(self, scores: Sequence[Tensor]) -> Floats:
         """(rows, classes): softmax(sum_e blend_e scores_e), from each expert's (classes, rows)."""
@@ -52,22 +54,29 @@ def fit_experts(
     used = torch.from_numpy(subsets.astype(np.float32))
     points, profiles, anchors, marks = map(torch.from_numpy, (*labelled, *landmarks))
 
-    def fit_kernel(likeness: Tensor, among_landmarks: Tensor, ridge: float) -> Tensor:
+    def fit_kernel(likeness: Tensor, among_landmarks: Tensor, ridge: float, width: int) -> Tensor:
         values, vectors = eigen(among_landmarks)
         whitening = vectors * values.clamp_min(1e-2).rsqrt()
+        whitening = whitening[:, :width]
         weights = fit_affine(likeness @ whitening, targets, used, ridge)
         return torch.cat([whitening @ weights[:, :-1], weights[:, -1:]], dim=1)
 
     linear = fit_affine(points, targets, used, LINEAR_RIDGE)
-    kernel = fit_kernel(_likeness(points, anchors), _likeness(anchors, anchors), KERNEL_RIDGE)
+    kernel = fit_kernel(
+        _likeness(points, anchors), _likeness(anchors, anchors), KERNEL_RIDGE, KERNEL_WIDTH
+    )
     nearness = _nearness(profiles, marks)
-    profile = fit_kernel(nearness, _nearness(marks, marks), PROFILE_RIDGE)
+    profile = fit_kernel(nearness, _nearness(marks, marks), PROFILE_RIDGE, PROFILE_WIDTH)
     usual = used @ nearness / used.sum(dim=1, keepdim=True).clamp_min(1)
     profile[:, -1] = -(usual[:, None] @ profile[:, :-1])[:, 0]
-    return [
-        Experts(first.numpy(), second.numpy(), np.array(BLEND_PRIOR, np.float32), third.numpy())
-        for first, second, third in zip(linear, kernel, profile, strict=True)
-    ]
+    parts = (
+        linear,
+        kernel,
+        torch.tensor([BLEND_PRIOR] * len(used)),
+        profile,
+        (used @ targets).log1p(),
+    )
+    return [Experts(*(each.numpy() for each in model)) for model in zip(*parts, strict=True)]
 
 
 def expert_scores(
@@ -77,7 +86,7 @@ def expert_scores(
     graph: Graph,
     points: Points,
     rows: Integers,
-) -> Iterator[tuple[Tensor, ...]]:
+) -> Iterator[list[Tensor]]:
     """For each model, its experts' (classes, rows): softmax is fastest that way round.
 
     `known` holds, for each model, every node's class as far as that model may see it, or -1.
@@ -96,7 +105,7 @@ def expert_scores(
         return torch.from_numpy(weights @ values.T.contiguous().numpy()).T.contiguous()
 
     own = _own_scores(models, landmarks, points, needed)
-    for (linear, kernel, *profile), seen in zip(own, known, strict=True):
+    for model, (linear, kernel, *profile), seen in zip(models, own, known, strict=True):
         given = seen[needed]
         believed, labelled = (linear + kernel).div_(2).softmax(dim=0), np.flatnonzero(given >= 0)
         # How far each given label lies from the guess: a surprise that its neighbours may share.
@@ -104,13 +113,13 @@ def expert_scores(
         believed[:, labelled] += surprises
         votes = summed(believed, edges).add_(0.3 / len(linear)).div_(degrees + 0.3).log_()
         shared = summed(surprises, edges[:, labelled]).div_(degrees + 1)
-        yield (
-            linear[:, places],
-            kernel[:, places],
-            votes,
-            shared,
-            *(each[:, places] for each in profile),
-        )
+        scores = [linear[:, places], kernel[:, places], votes, shared]
+        if profile:
+            scores += [
+                profile[0][:, places],
+                torch.tensor(model.log_shares)[:, None].expand_as(votes),
+            ]
+        yield scores
 
 
 def _own_scores(
@@ -119,8 +128,9 @@ def _own_scores(
     """For each model, (experts, classes, rows). Several share the costly likeness to landmarks."""
     anchors = torch.tensor(landmarks.embeddings)
     names = ("linear", "kernel", "profile")[: 2 if points.profiles is None else 3]
-    for start in range(0, len(models), MODELS_AT_ONCE):
-        batch = models[start : start + MODELS_AT_ONCE]
+    at_once = max(1, SCORES_AT_ONCE // (len(names) * models[0].linear.shape[1] * len(rows)))
+    for start in range(0, len(models), at_once):
+        batch = models[start : start + at_once]
         stacked = [
             torch.from_numpy(np.hstack([getattr(each, name) for each in batch])) for name in names
         ]

@@ -9,6 +9,8 @@ from nodesure.maths.ranking import Cuts
 from nodesure.record import PROBABILITY_OF, Record
 from nodesure.wording import quoted
 
+LEAST_ABOVE = 10  # labels; a precision among fewer is luck
+
 
 def ranked(
     record: Record, label: object, count: int | None, precision: float | None, recall: float | None
@@ -44,16 +46,18 @@ def _cut(
     if held_out is None:
         raise InputError("This model kept no held-out predictions. Run classify again.")
     is_member = (held_out["given_label"] == name).to_numpy()
-    cuts = Cuts.of(is_member, *held_out[[PROBABILITY_OF + name, "weight"]].to_numpy(float).T)
+    scores, weights = held_out[[PROBABILITY_OF + name, "weight"]].to_numpy(float).T
+    cuts = Cuts.of(is_member, scores, weights)
+    n_above = len(held_out) - np.sort(scores).searchsorted(cuts.scores)
+    precisions = cuts.precision * (n_above >= min(LEAST_ABOVE, is_member.sum()))
     if precision is None:
         at = int(np.argmax(cuts.recall >= wanted[0] - 1e-9))
-    elif (is_reached := cuts.precision >= precision - 1e-9).any():
+    elif (is_reached := precisions >= precision - 1e-9).any():
         at = int(np.argmax(cuts.recall * is_reached))
     else:
         raise InputError(
             f"No cut reaches a precision of {precision:g} for {quoted(name)} on held-out labels: "
-            f"the best is {cuts.precision.max():.2g}. Ask for less, or add labels."
+            f"the best is {precisions.max():.2g}. Ask for less, or add labels."
         )
-    n_above = int((held_out[PROBABILITY_OF + name].to_numpy(float) >= cuts.scores[at]).sum())
     found = {"cut": cuts.scores[at], "precision": cuts.precision[at], "recall": cuts.recall[at]}
-    return {key: float(value) for key, value in found.items()} | {"labels": n_above}
+    return {key: float(value) for key, value in found.items()} | {"labels": int(n_above[at])}
