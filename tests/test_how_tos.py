@@ -69,16 +69,31 @@ def test_fraud():
     found = follow("fraud")
     frauds = found["ids"][found["is_fraud"]]
     assert found["suspects"].index.isin(frauds).mean() > 0.7
+    assert found["queue"]["id"][:20].isin(frauds).mean() > 0.6
     assert len(found["opened"]) == 120
     assert found["flagged"].index.isin(frauds).mean() > 0.7
 
     ring, week3 = found["recruits"], found["week3"]
     usual = week3.loc[found["opened"].index]
     assert set(found["strangers"].index) == {*ring, *found["devices"]}
-    assert not week3["sure_level"][ring].any()
+    assert not week3["sure_level"][ring].any() and week3["label"][ring].isna().all()
     assert week3["novelty"][ring].min() > usual["novelty"].quantile(0.95)
     assert (usual["status"] == "sure").mean() > 0.8
 
     refit = nodesure.load("refit")
     assert refit.summary["match"]["kept"] > 0.8
     assert refit.nodes.set_index("id")["cluster"][ring].isin(refit.summary["match"]["new"]).all()
+
+
+def test_recommend():
+    found = follow("recommend")
+    picks, hits, genre, taste = (found[name] for name in ("picks", "hits", "genre", "taste"))
+
+    def rows(ids):
+        return ids.str.split(":").str[1].astype(int) - 1
+
+    assert len(picks) == 5 * 600 and picks["title"].str.startswith("Film").all()
+    assert len(hits) > 0.3 * len(found["aside"])
+    assert picks["probability"].sum() == pytest.approx(len(hits), rel=0.2)
+    assert (genre[rows(found["alike"]["id"])] == genre[0]).all()
+    assert (taste[rows(found["odd"]["source"])] != genre[rows(found["odd"]["target"])]).mean() > 0.9

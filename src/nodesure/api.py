@@ -44,10 +44,31 @@ def fit(
     progress: Progress | None = None,
     **reading: Any,
 ) -> Result:
-    """An embedding, a cluster and a confidence for every node.
+    """An embedding, a place in a tree of clusters, and a confidence for every node.
 
-    `graph`, `nodes` and further keywords are those of `read_graph`; the others are the command
-    line's options. A fit that is given a `checkpoints` folder resumes from it if interrupted.
+    Parameters
+    ----------
+    graph, nodes, **reading : as for `read_graph`.
+    clusters : how many; left out, the number is chosen from the data.
+    labels : classes for some nodes, as for `Result.classify`.
+    seed : the same seed gives the same result.
+    method, preset : "auto", or a paper's model and its settings for one of its data sets.
+    epochs : the length of training of a paper's model; the default trains none.
+    resolution : above 1 for more clusters, below for fewer.
+    min_cluster_size : smaller clusters join others.
+    coverage : how often a label set holds the true class.
+    match : an earlier result or its folder, whose cluster numbers are kept.
+    same_nodes : whether an id that `match` has is the same node; left out, the data decide.
+    device : "auto", "cpu", "cuda" or "cuda:N".
+    checkpoints : a folder from which an interrupted fit resumes.
+    progress : a `Progress`, which is told how the work goes.
+
+    Examples
+    --------
+    >>> import networkx as nx
+    >>> result = fit(nx.karate_club_graph(), clusters=2)
+    >>> result.nodes["cluster"].nunique(), len(result.embeddings)
+    (2, 34)
     """
     settings = Settings(
         clusters, seed, method, preset, epochs, resolution, min_cluster_size, coverage
@@ -75,7 +96,18 @@ def audit(
 ) -> Result:
     """Confidence for clusters made elsewhere, which keep their names.
 
-    `clustering` is a file or table with an id column, a Series or mapping by id, or an array.
+    Parameters
+    ----------
+    graph, nodes, **reading : as for `read_graph`.
+    clustering : a file or table with an id column, a Series or mapping by id, or an array.
+    seed, device, progress : as for `fit`.
+
+    Examples
+    --------
+    >>> import networkx as nx
+    >>> club = nx.karate_club_graph()
+    >>> audit(club, nx.get_node_attributes(club, "club")).clusters["cluster"].tolist()
+    ['Mr. Hi', 'Officer']
     """
     settings, run = Settings(seed=seed), Run.on(device, seed, progress)
     read, given = take_clustering(read_graph(graph, nodes, **reading), clustering)
@@ -84,7 +116,19 @@ def audit(
 
 
 def load(path: str | Path) -> Result:
-    """A result that `fit`, `apply`, `audit` or `Result.save` wrote."""
+    """A saved result, of this release or an earlier one.
+
+    Parameters
+    ----------
+    path : a folder that a command or `Result.save` wrote.
+
+    Examples
+    --------
+    >>> import networkx as nx
+    >>> fit(nx.karate_club_graph()).save("club")
+    >>> len(load("club").nodes)
+    34
+    """
     record = read_record(path)
     read_kept(record, Path(path).expanduser())
     return Result.of(record, read_model(path, record))

@@ -41,9 +41,9 @@ class Reach:
         return cls(cut, float(np.median(excess.without([-1])[excess.is_counted])))
 
     def is_beyond(self, excess: "Excess") -> Mask:
-        """Another sample lies a little further from the labels throughout, which is allowed for."""
+        """Another sample lies further from the labels throughout, which is allowed for."""
         values = excess.without([-1])[:, 0]
-        shift = np.clip(np.median(values[excess.is_counted]) - self.median, 0, LEAST_CUT)
+        shift = max(float(np.median(values[excess.is_counted])) - self.median, 0)
         return np.asarray(values > self.cut + shift)
 
 
