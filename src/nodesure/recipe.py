@@ -59,7 +59,6 @@ class Recipe:
 
     # Levels
     consensus_power: float = 0.25  # enough to settle a tie between scales
-    least_consensus: float = 0.15  # mixtures have few components, and cannot judge a cut of many
     voting_draws: int = 16  # those most like a cut stand for its scale, and for its refits
     merit_tolerance: float = 0.01  # a small group barely moves the merit, and is worth seeing
     distinctness_power: float = 5.0  # sparse graphs have stable parts that are all one topic

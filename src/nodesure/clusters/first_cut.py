@@ -33,7 +33,7 @@ def first_cut(
             return _of_count(ground, tree, pieces, settings, own_random), True
         most = tree.n_leaves if is_final else max(tree.n_leaves, recipe.most_components)
         cuts = level.scored_cuts(tree, pieces, ground.draws, recipe, most)
-        cuts = level.with_distinctness(cuts, ground, pieces)
+        cuts = level.with_merits(cuts, ground, pieces)
         best = max(cuts, key=lambda each: each.merit)
         if best.asked > tree.n_leaves:
             return looked_up(best.groups, pieces), False

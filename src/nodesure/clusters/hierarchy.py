@@ -82,16 +82,20 @@ class Hierarchy:
 
         tree, pieces, draws, same_as = shard.by_first(grown)
         clusters, leaves, finest = of_groups(groups, pieces), tree.cut(tree.n_leaves), None
-        if not is_exact:
-            same_as = np.arange(len(parents))
-            tree = replace(tree, islands=of_groups(tree.islands, clusters)[clusters])
         if tree.n_leaves > len(parents):
-            finest = Partition.around(
-                nodes, looked_up(leaves, pieces), of_groups(clusters, leaves), random
-            )
-            groups = finest.starts(nodes, groups, looked_up(leaves, pieces))
+            of_nodes = looked_up(leaves, pieces)
+            finest = Partition.around(nodes, of_nodes, of_groups(clusters, leaves), random)
+            groups = finest.starts(nodes, groups, of_nodes)
         else:
             leaves = clusters
+        if not is_exact:
+            # A few more borders, which showed once nodes had settled, make no level of their own.
+            if finest and tree.n_leaves < nodes.recipe.level_step * len(parents):
+                clusters, parents, finest = leaves, np.zeros(tree.n_leaves, np.int64), None
+                main = Partition.around(nodes, groups, parents, random)
+                main = main.learned(nodes, groups, True, random)[0]
+            same_as = np.arange(len(parents))
+            tree = replace(tree, islands=of_groups(tree.islands, clusters)[clusters])
         pieces = np.where(pieces >= 0, pieces, looked_up(_largest(leaves, tree.sizes), groups))
         has_structure = len(np.unique(same_as)) > 1 or finest is not None
         return cls(

@@ -23,8 +23,9 @@ class Cut(NamedTuple):
     asked: int  # clusters, of the tree
     groups: Groups  # by piece
     support: float  # the mean ARI with the draws that are most like it
-    merit: float  # that, times a root of the mean ARI with all mixtures, which favour broad cuts
-    fine_consensus: float  # the mean ARI with the finer two thirds of the features' mixtures
+    merit: float
+    consensus: float  # the mean ARI with all mixtures, which favour broad cuts
+    fine_consensus: float  # and with the finer two thirds of the features' mixtures
     grain: float  # the entropy of its sizes
 
 
@@ -82,27 +83,31 @@ def scored_cuts(
         shares = np.bincount(groups, tree.sizes) / tree.sizes.sum()
         support = max(np.sort(scores)[-recipe.voting_draws :].mean(), 0)
         of_mixtures = scores[draws.n_louvain :].clip(min=0).reshape(-1, recipe.mixture_draws)
-        merit = support * max(of_mixtures.mean(), recipe.least_consensus) ** recipe.consensus_power
         fine = of_mixtures[0, recipe.mixture_draws // 3 :].mean()
-        return Cut(count, groups, support, merit, fine, -shares @ np.log(shares))
+        return Cut(
+            count, groups, support, support, of_mixtures.mean(), fine, -shares @ np.log(shares)
+        )
 
     return in_threads(scored, sorted({*ladder.tolist(), tree.n_leaves, also}))
 
 
-def with_distinctness(cuts: list[Cut], ground: Ground, pieces: Groups) -> list[Cut]:
-    """As far as the draws leave doubt, merit is also for clusters that the features tell apart.
+def with_merits(cuts: list[Cut], ground: Ground, pieces: Groups) -> list[Cut]:
+    """merit = support * consensus^c * (distinctness * fine consensus)^(d * say * doubt).
 
-    The factor is 1 less the mean cosine of a node's cluster with the one most like it. That alone
-    would favour very few clusters, so it goes with the mean ARI with the finer mixtures.
+    Distinctness is 1 less the mean cosine of a node's cluster with the one most like it. It counts
+    as far as the features have a say and the draws leave doubt. Mixtures cannot judge a cut of
+    more clusters than they have components, so it gets the figures of the last that they can.
     """
+    recipe = ground.recipe
+    last = [cut for cut in cuts if cut.asked <= recipe.most_components][-1]
     doubt = 1 - max(cut.support for cut in cuts)
-    power = ground.recipe.distinctness_power * ground.say * doubt
+    power = recipe.distinctness_power * ground.say * doubt
     of_atoms = of_groups(pieces, ground.ties.atoms)
     points = ground.points[of_atoms >= 0]
     by_piece = membership(of_atoms[of_atoms >= 0], pieces.max() + 1).T
     sums, sizes = by_piece @ (points - points.mean(axis=0)), by_piece.sum(axis=1).clip(min=1e-3)
 
-    def weighed(cut: Cut) -> Cut:
+    def distinctness(cut: Cut) -> float:
         members = membership(cut.groups, cut.groups.max() + 1).T
         directions = unit_rows(torch.from_numpy(members @ sums))
         own = torch.from_numpy(members @ sizes)
@@ -110,10 +115,16 @@ def with_distinctness(cuts: list[Cut], ground: Ground, pieces: Groups) -> list[C
         cosines = (directions @ directions.T).fill_diagonal_(0) * (own / own[:, None]).clamp_max(
             1
         ).sqrt()
-        distinctness = max(1 - float(own @ cosines.amax(dim=1) / own.sum()), 0)
-        return cut._replace(merit=cut.merit * (distinctness * cut.fine_consensus) ** power)
+        return max(1 - float(own @ cosines.amax(dim=1) / own.sum()), 0)
 
-    return list(map(weighed, cuts)) if ground.say else cuts
+    def weighed(cut: Cut) -> Cut:
+        judged = cut if cut.asked < last.asked else last
+        merit = cut.support * judged.consensus**recipe.consensus_power
+        if power:
+            merit *= (distinctness(cut) * judged.fine_consensus) ** power
+        return cut._replace(merit=merit)
+
+    return list(map(weighed, cuts))
 
 
 def first_level(tree: Tree, cuts: list[Cut], resolution: float, recipe: Recipe) -> Groups:
