@@ -210,6 +210,13 @@ def test_clusters_found_on_components_are_described_by_genes_and_effect_sizes(re
     assert cut.clusters["distinguishing_features"].str.startswith("gene").all()
 
 
+def test_genes_that_differ_by_chance_describe_nothing(reference):
+    cells = reference[0].copy()
+    cells.X = cells.X[np.random.default_rng(0).permutation(cells.n_obs)]
+    tl.fit(cells, epochs=1)
+    assert list(cells.uns["nodesure"]["clusters"]["distinguishing_features"]) == [""] * 4
+
+
 def test_components_without_genes_describe_nothing(reference, tmp_path):
     bare = anndata.AnnData(obsm={"X_pca": reference[0].obsm["X_pca"]})
     tl.fit(bare, n_pcs=6, epochs=1, out=tmp_path)
@@ -270,6 +277,20 @@ def test_cells_in_tissue_are_linked_within_their_section(reference, tmp_path):
     )
     assert (edges[:120, :120] != nearest.maximum(nearest.T)).nnz == 0
     assert edges[:120, 120:].nnz == 0 and edges[237:].nnz == 6
+
+
+@pytest.mark.parametrize("given", ["folder", "cells"])
+def test_a_query_is_mapped_by_its_genes_and_an_unknown_type_has_no_label(reference, given):
+    query = expressed(np.repeat([3, 1, 0, 7], [80, 50, 30, 40]), seed=1)[:, ::-1][:, 5:].copy()
+    if given == "cells":
+        del query.obsm["X_pca"]
+    tl.apply(query, reference[given == "folder"])
+    known, unknown = query.obs[:160], query.obs[160:]
+    assert list(known["nodesure_label"]) == list(known["kind"])
+    numbers = dict(zip(reference[0].obs["kind"], reference[0].obs["nodesure"], strict=True))
+    assert list(known["nodesure"]) == [numbers[kind] for kind in known["kind"]]
+    assert unknown["nodesure_label"].isna().all()
+    assert set(unknown["nodesure_status"]) == {"unknown"}
 
 
 def test_apply_repeats_a_fit_on_components(reference):

@@ -9,7 +9,7 @@ from nodesure.preprocessing.columns.values import dense, stored_by_values
 from nodesure.record import LIST_SEPARATOR
 
 MOST_NAMED = 8
-LEAST_EFFECT = 0.2  # after two standard errors are taken off
+LEAST_EFFECT = 0.1  # beyond the largest that chance gives among so many genes
 CHUNK_CELLS = 2**24
 
 
@@ -41,7 +41,8 @@ class Markers:
         # The floor keeps a gene that is constant on both sides finite.
         effects = (mean - rest_mean) / np.sqrt(pooled + 1e-4 * (mean - rest_mean) ** 2 + 1e-20)
         errors = np.sqrt(1 / size.clip(min=1e-9) + 1 / others.clip(min=1e-9))
-        return list(map(self._described, effects, np.abs(effects) - 2 * errors))
+        chance = np.sqrt(2 * np.log(2 + len(self._names))) * errors
+        return list(map(self._described, effects, np.abs(effects) - chance))
 
     def _described(self, effects: np.ndarray, sizes: np.ndarray) -> str:
         """A marker is a gene that is on, so one that is off counts for half."""
