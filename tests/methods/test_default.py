@@ -28,7 +28,8 @@ def test_awkward_graphs_give_a_finite_row_per_node(name, clusters):
     placed = result.nodes["cluster"][~result.unplaced]
     assert sorted(set(placed)) == list(range(len(result.clusters)))
     assert_levels_agree(result)
-    assert len(result.clusters) == (clusters or len(result.clusters)) or result.summary["warnings"]
+    if clusters and len(result.clusters) != clusters:
+        assert any(f", not {clusters}: the others" in each for each in result.summary["warnings"])
 
 
 @pytest.mark.parametrize("method", METHODS)

@@ -58,4 +58,4 @@ def test_short_titles_do_not_displace_the_edges():
     result = nodesure.fit(replace(graph, table=pd.DataFrame({"title": titles})), epochs=1)
     assert result.summary["evidence"]["agreeing_directions"] >= 3
     assert result.summary["evidence"]["feature_share"] < 0.2 and 8 in result.summary["levels"]
-    assert adjusted_rand_score(groups, result.cut(clusters=8).nodes["cluster"]) > 0.9
+    assert adjusted_rand_score(groups, result.nodes["cluster"]) > 0.9

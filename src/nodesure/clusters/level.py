@@ -84,9 +84,8 @@ def scored_cuts(
         support = max(np.sort(scores)[-recipe.voting_draws :].mean(), 0)
         of_mixtures = scores[draws.n_louvain :].clip(min=0).reshape(-1, recipe.mixture_draws)
         fine = of_mixtures[0, recipe.mixture_draws // 3 :].mean()
-        return Cut(
-            count, groups, support, support, of_mixtures.mean(), fine, -shares @ np.log(shares)
-        )
+        consensus = np.average(of_mixtures.ravel(), weights=draws.votes[draws.n_louvain :])
+        return Cut(count, groups, support, support, consensus, fine, -shares @ np.log(shares))
 
     return in_threads(scored, sorted({*ladder.tolist(), tree.n_leaves, also}))
 
