@@ -18,24 +18,26 @@ from nodesure.clusters.partition import Settled
 from nodesure.clusters.sampler import Sampler
 from nodesure.config import Settings
 from nodesure.embedding.signal import Signal
-from nodesure.methods import default
+from nodesure.methods import default, signals
 from nodesure.methods.job import Job
 from nodesure.recipe import Recipe
 from nodesure.runtime.run import Run
 from nodesure.trust import confidence
 
 TOLD = ("cora", "amazon_photo", "blogcatalog", "flickr")
-UNTOLD = ("cora:edges", "email_eu_core", "news5a", "digits", "bladder")
+UNTOLD = ("cora:edges", "email_eu_core", "news5a", "digits", "bladder", "cora", "wiki")
 
 
 def _louvain_alone(_, draws, *__):
-    """With no mixtures to choose the first level, Louvain's draws stand in for them."""
-    return replace(draws, n_louvain=0)
+    """With no mixtures to choose the first level, Louvain's broader draws stand in for them."""
+    chosen = np.r_[: draws.n_louvain, : Recipe.mixture_draws]
+    votes = draws.votes[chosen] * np.where(np.arange(len(chosen)) < draws.n_louvain, 1, 1e-6)
+    return replace(draws, partitions=draws.partitions[chosen], votes=votes.astype(np.float32))
 
 
 def _codes_alone(_, job, ground, share):
     recipe, draws = job.settings.recipe, ground.draws
-    codes = draws.codes(recipe.structure_width, job.run.random(default.STRUCTURE))
+    codes = draws.codes(recipe.structure_width, job.run.random(signals.STRUCTURE))
     signal = Signal.of_structure(codes[draws.atoms] * (ground.islands >= 0)[:, None], share, recipe)
     if draws.n_louvain == len(draws.votes):
         draws = _louvain_alone(None, draws)
@@ -50,8 +52,8 @@ def _starts(_, settled, shard):
     return shard.joined(settled.options[:, 0]).cpu().numpy()
 
 
-def _without_own_features(nodes, job, latent, *_):
-    return nodes(job, latent)
+def _without_own_features(nodes, job, latent, _, pattern):
+    return nodes(job, latent, None, pattern)
 
 
 def _without_draws(graded, hierarchy, *others):
@@ -65,7 +67,8 @@ VARIANTS = {
     "no near neighbours among the ties": ({"feature_neighbours": 0},),
     "no mixture draws": ({}, (Draws, "with_mixtures", _louvain_alone)),
     "no bare-edge draws": ({"bare_period": 1},),
-    "no eigenvectors": ({}, (default, "_with_structure", _codes_alone)),
+    "no eigenvectors": ({}, (default, "with_structure", _codes_alone)),
+    "no distinctness in the level's merit": ({"distinctness_power": 0.0},),
     "no test against chance": ({"chance_share": 0.0},),
     "no test against a continuum": ({"geometric_factor": 1e20},),
     "no settling": ({}, (Sampler, "sweep", _only_listening), (Settled, "likeliest", _starts)),

@@ -14,6 +14,7 @@ from sklearn.metrics import adjusted_rand_score, roc_auc_score
 import nodesure
 from benchmarks import label_quality
 from benchmarks.ablation import ablation
+from benchmarks.kinds_quality import sizes, types
 from benchmarks.measures import (
     SEEDS,
     SPLITS,
@@ -199,5 +200,17 @@ def labels():
 
 if __name__ == "__main__":
     run_parts(
-        __doc__, tree, sure, hierarchy, defaults, edges, number, trust, labels, ablation, peer
+        __doc__,
+        tree,
+        sure,
+        hierarchy,
+        sizes,
+        types,
+        defaults,
+        edges,
+        number,
+        trust,
+        labels,
+        ablation,
+        peer,
     )

@@ -27,10 +27,7 @@ SUITES = {
     ),
     "Cells and points": ("digits", "pbmc68k", "bladder", "osmfish_types", "osmfish_domains"),
 }
-UNTUNED = (
-    *("dolphins", "eurosis", "news3a", "cora_os", "openflights"),
-    *("citeseer", "amazon_computers", "wiki", "pbmc68k"),
-)
+UNTUNED = ("dolphins", "eurosis", "news3a", "cora_os", "openflights")
 REFITTED = (
     *("cora", "citeseer", "wiki", "bladder", "osmfish_domains"),
     *("cora_ai", "cora_os", "eurosis", "cora_taxonomy"),
@@ -90,12 +87,7 @@ def tree():
     header = ("ARI", "Best level's ARI", "Classes found", "Leiden ARI", "Leiden classes found")
     for title, names in SUITES.items():
         print_table(f"{title}, no number given", ("Graph", *header), with_mean(map(row, names)))
-    untuned = {
-        title: [name for name in names if name in UNTUNED] for title, names in SUITES.items()
-    }
-    means = (
-        mean_row(title, map(row, names)) for title, names in (untuned | {"All": UNTUNED}).items()
-    )
+    means = [mean_row("Edges alone", map(row, UNTUNED))]
     print_table("Means over the graphs that no constant was tuned on", ("Suite", *header), means)
 
 

@@ -11,7 +11,7 @@ from nodesure.maths.rows import as_array, unit_rows
 from nodesure.maths.subspace import eigen, orthonormaliser
 from nodesure.runtime.shard import Propagator, Shard
 
-FILTER_DEGREES = (3, 6, 8, 8)
+FILTER_DEGREES: tuple[int, ...] = (3, 6, 8, 8)
 GUESS_WEIGHT = 30.0  # for rows of length 1, beside unit noise in each column
 SPARE_COLUMNS = 8  # the last few converge slowly
 

@@ -29,4 +29,4 @@ def agreement(draws: Draws, groups: Groups, is_count_fixed: bool, recipe: Recipe
     kept = np.zeros(len(groups), np.uint8)
     for match in matches.astype(np.int16):
         kept += match[draws.atoms] == groups
-    return kept / np.float32(len(voters))
+    return kept.astype(np.float32) / np.float32(len(voters))
