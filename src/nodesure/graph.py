@@ -74,6 +74,7 @@ class Graph:
     relations: dict[str, sp.csr_array] | None = None  # like it, for each type of edge
     activity: np.ndarray | None = None  # (nodes, 2): its first and last edge's time, or NaN
     types: Texts | None = None  # of the nodes
+    proposed_types: Texts | None = None  # evident by name, but not borne out by these edges
     names: Texts | None = None  # to show beside the ids; None is a blank
     batches: Texts | None = None
     genes: Genes | None = None
@@ -108,6 +109,10 @@ class Graph:
 
     def without_features(self) -> Self:
         return replace(self, features=None, feature_names=None, table=None, rowless=None)
+
+    def with_proposed_types(self) -> Self:
+        """For a model that has types: a small graph may have too few edges to confirm its own."""
+        return replace(self, types=self.proposed_types) if self.types is None else self
 
     def with_notes(self, *notes: str) -> Self:
         return replace(self, reading=replace(self.reading, notes=(*self.reading.notes, *notes)))

@@ -247,10 +247,10 @@ BANNER = "%%MatrixMarket matrix coordinate real general\n"
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (BANNER + "% note\n3 3 2\n1 2 1\n2 3 inf\n", "line 5: the weight inf is not"),
+        (BANNER + "% note\n3 3 2\n1 2 1\n2 3 inf\n", "edge '2' to '3': the weight inf is not"),
         (BANNER + "3 3 3\n1 2 1\n", "cannot be read as Matrix Market"),
         (BANNER + "3 5 1\n1 2 1\n", "--bipartite"),
-        ("*Vertices 2\n*Edges\n1 2 inf\n", "line 3: the weight inf"),
+        ("*Vertices 2\n*Edges\n1 2 inf\n", "edge '1' to '2': the weight is 'inf'"),
         ("*Vertices 2\n*Edges\n1 b\n", "line 3: '1 b' does not belong"),
         ("graph [ node [ id 1 ", "cannot be read as GML"),
         ("<graphml><graph><node id='a'/>", "cannot be read as XML"),

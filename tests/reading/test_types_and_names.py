@@ -181,3 +181,10 @@ def test_checkpoints_tell_apart_graphs_with_one_adjacency(tmp_path):
     choices = [{}, {"directed": True}, {"time": "none"}, {"edge_type": "none"}, {"batch": "type"}]
     graphs = [read_graph(edges, NODES, **options) for options in choices]
     assert len({folder_for(tmp_path, graph, Settings(), None) for graph in graphs}) == len(choices)
+
+
+def test_types_that_too_few_edges_confirm_are_kept_for_a_model_with_types():
+    edges = pd.DataFrame([("p0", "p1"), ("p0", "a0")], columns=["source", "target"])
+    graph = read_graph(edges, NODES)
+    assert (graph.types, graph.with_proposed_types().types.tolist()) == (None, TYPES)
+    assert read_graph(edges, NODES, node_type="none").with_proposed_types().types is None

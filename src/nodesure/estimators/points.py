@@ -8,7 +8,7 @@ import scipy.sparse as sp
 
 from nodesure.arrays import Matrix
 from nodesure.reading.libraries import as_array
-from nodesure.reading.tables.vocabulary import named_ends
+from nodesure.reading.tables.vocabulary import named_pairs
 
 SYMMETRY_TOLERANCE = 1e-6  # a computed correlation matrix is symmetric only up to rounding
 
@@ -18,7 +18,7 @@ def holds_points(source: Any) -> bool:
     source = as_array(source)
     if isinstance(source, pd.DataFrame):
         is_numeric = all(dtype.kind in "biuf" for dtype in source.dtypes)
-        if not is_numeric or named_ends(list(map(str, source.columns)), numbered=False):
+        if not is_numeric or named_pairs(list(map(str, source.columns)), numbered=False):
             return False
     elif not (sp.issparse(source) or isinstance(source, list) or hasattr(source, "__array__")):
         return False

@@ -34,7 +34,7 @@ def edge_matrices(
     arcs = merged(raw.sources, raw.targets, raw.weights, log)
     pairs = _pairs(arcs)
     n_mutual = log.counts["both_directions"] = arcs.nnz - pairs.nnz // 2
-    n_unequal = _n_unequal(arcs) if n_mutual else 0
+    n_unequal = _n_unequal(arcs) if n_mutual and pairs is not arcs else 0
     if n_mutual and not (raw.is_matrix and arcs.nnz == pairs.nnz):
         log.note(f"Merged {counted(n_mutual, 'pair')} listed in both directions.")
     unequal = f"Kept the heavier direction of {counted(n_unequal, 'pair')} whose directions differ."
@@ -46,8 +46,7 @@ def edge_matrices(
     if not is_alike and _is_directed(raw, arcs, n_mutual, options, log):
         if isinstance(raw.directed, np.ndarray) and not options.directed:  # the rest go both ways
             one_way, two_way = (
-                merged(raw.sources[at], raw.targets[at], raw.weights_at(at), Log())
-                for at in (raw.directed, ~raw.directed)
+                merged(*raw.edges_at(at), Log()) for at in (raw.directed, ~raw.directed)
             )
             arcs = compact(one_way + _pairs(two_way))
             is_alike = arcs.nnz == pairs.nnz and not _n_unequal(arcs)
@@ -70,7 +69,9 @@ def _arcs(
     if weights is not None:
         is_kept &= weights != 0
     n_kept = int(np.count_nonzero(is_kept))
-    values = is_kept.astype(np.float32) if weights is None else _in_range(weights * is_kept, log)
+    values = is_kept.astype(np.float32)
+    if weights is not None:
+        values = _in_range(np.multiply(weights, is_kept, dtype=np.float64), log)
     if weights is not None and not adds:
         order = np.lexsort((values, -np.abs(values)))
         _, firsts = np.unique((sources * np.int64(n_nodes) + targets)[order], return_index=True)
@@ -91,6 +92,13 @@ def _arcs(
 def _pairs(arcs: sp.csr_array) -> sp.csr_array:
     """Each pair's heavier direction. Between equals of opposite sign, the negative one."""
     back = arcs.T.tocsr()
+    if all(
+        np.array_equal(getattr(arcs, p), getattr(back, p)) for p in ("indptr", "indices", "data")
+    ):
+        return arcs
+    if (both := arcs + back).nnz == 2 * arcs.nnz:  # much faster, where no pair goes both ways
+        return compact(both)
+    del both
     highest = arcs.maximum(back)
     if arcs.data.min(initial=0) >= 0:
         return compact(highest)
@@ -136,9 +144,9 @@ def _refuse_odd_weights(raw: RawGraph) -> None:
         return
     for edge in np.flatnonzero(~np.isfinite(weights))[:1].tolist():
         ends = (quoted(raw.ids[nodes[edge]]) for nodes in (raw.sources, raw.targets))
-        place = raw.place(edge) if raw.place else f"{raw.name}, edge {' to '.join(ends)}"
         raise InputError(
-            f"{place}: the weight {weights[edge]:g} is not a finite number. Correct it, {remedy}"
+            f"{raw.name}, edge {' to '.join(ends)}: the weight {weights[edge]:g} is not a finite "
+            f"number. Correct it, {remedy}"
         )
     if weights.min(initial=0) < 0 and not (weights > 0)[raw.sources != raw.targets].any():
         raise InputError(
@@ -158,4 +166,5 @@ def _in_range(weights: np.ndarray, log: Log) -> np.ndarray:
         log.note(f"Weights are held in units of {unit:.3g}.{floor}")
         weights = np.sign(weights) * np.maximum(sizes / unit, 1 / _HEAVIEST)
     # Rounded first and summed in double precision, so that the order of rows does not matter.
-    return weights.astype(np.float32).astype(np.float64)
+    weights[:] = weights.astype(np.float32)
+    return weights

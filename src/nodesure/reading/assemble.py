@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from nodesure.errors import InputError
@@ -14,7 +15,7 @@ from nodesure.reading.ids import canonical_order, extended, note_lookalikes
 from nodesure.reading.joining import joined
 from nodesure.reading.node_types import edges_confirm
 from nodesure.reading.options import Log, ReadOptions
-from nodesure.reading.raw import NodeRows, RawGraph
+from nodesure.reading.raw import OTHER, NodeRows, RawGraph
 from nodesure.wording import counted, listed
 
 
@@ -35,9 +36,9 @@ def assemble(
         if raw.numbered:
             refuse_shifted(raw.name, part.ids, np.where(found < n_own, found, -1), raw.ids)
     if outer:
-        rowless = np.setdiff1d(np.arange(n_own), np.concatenate(places[len(parts) :]))
+        has_row = np.isin(np.arange(n_own), np.concatenate(places[len(parts) :]))
         for key, strays, where in (
-            ("nodes_only_in_graph", ids.take(rowless), "with no row in the node table"),
+            ("nodes_only_in_graph", ids[:n_own].filter(~has_row), "with no row in the node table"),
             ("nodes_only_in_table", ids[n_own:], "found only in the node table"),
         ):
             examples = listed(strays[:3].to_pylist()) + (", ..." if len(strays) > 3 else "")
@@ -60,9 +61,12 @@ def assemble(
         **edge_matrices(raw, rows[:n_own], len(ids), options, log),
         **nodes.tags,
     )
-    if graph.types is None and proposed is not None and edges_confirm(graph, proposed):
-        graph = without_columns(replace(graph, types=proposed), log.type_columns)
-    return graph
+    if graph.types is not None or proposed is None:
+        return graph
+    proposed = np.where(pd.isna(proposed), OTHER, proposed)
+    if not edges_confirm(graph, proposed):
+        return replace(graph, proposed_types=proposed)
+    return without_columns(replace(graph, types=proposed), log.type_columns)
 
 
 def refuse_shifted(name: str, wanted: pa.Array, places: np.ndarray, ids: pa.Array) -> None:

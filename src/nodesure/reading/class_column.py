@@ -9,7 +9,7 @@ from nodesure.errors import InputError
 from nodesure.reading.options import Log
 from nodesure.reading.tables.cells import read_text
 from nodesure.reading.tables.table import Table
-from nodesure.reading.tables.vocabulary import is_class_name, is_row_counter, words
+from nodesure.reading.tables.vocabulary import CLASS, is_named, is_row_counter, words
 from nodesure.wording import listed, quoted
 
 # What `suggest` prints and what nodes.csv holds, after the id and in order.
@@ -99,7 +99,7 @@ def _among(table: Table, columns: list[int], doubtful: tuple[str, ...]) -> int:
         return columns[0]
     # Gephi's Label is the node's name, so it differs on every row.
     repeating = [at for at in columns if _values(table, at).nunique() < table.n_rows]
-    named = [at for at in repeating if is_class_name(table.names[at])]
+    named = [at for at in repeating if is_named(table.names[at], CLASS)]
     if len(repeating) > 1:
         named = [at for at in named if table.names[at].casefold() not in doubtful]
     named = [at for at in columns if table.names[at].casefold() == "class"] or named

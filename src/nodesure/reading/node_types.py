@@ -11,7 +11,7 @@ from nodesure.arrays import Texts, membership, with_values
 from nodesure.errors import InputError
 from nodesure.graph import Graph
 from nodesure.reading.ids import find_rows
-from nodesure.reading.raw import OTHER, NodeRows, RawGraph
+from nodesure.reading.raw import NodeRows, RawGraph
 from nodesure.reading.tables.vocabulary import side_name
 from nodesure.wording import listed
 
@@ -70,7 +70,7 @@ def side_of(rows: NodeRows, sides: dict[str, pa.Array], title: str, place: int |
 
 def edges_confirm(graph: Graph, kinds: Texts) -> bool:
     """Unlike groups or categories, some type has no edge within it, and not by chance."""
-    codes, distinct = pd.factorize(np.where(pd.isna(kinds), OTHER, kinds))
+    codes, distinct = pd.factorize(kinds)
     members = membership(codes, len(distinct))
     links = members.T @ with_values(graph.adjacency, np.ones(graph.adjacency.nnz)) @ members
     if not links.nnz:

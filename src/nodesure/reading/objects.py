@@ -17,7 +17,7 @@ from nodesure.reading.libraries import as_array, library_of
 from nodesure.reading.options import TAG_OPTIONS, Log, ReadOptions, is_none
 from nodesure.reading.raw import NodeRows, RawGraph, indexed_graph, matrix_graph, node_matrix
 from nodesure.reading.tables.edges import edge_table_graph
-from nodesure.reading.tables.shapes import table_graph
+from nodesure.reading.tables.layouts import table_graph
 from nodesure.reading.tables.table import Table, arrow_column, frame_table, row_number
 
 

@@ -1,6 +1,6 @@
 """What a reader hands over: nodes and edges as the source lists them, not yet cleaned."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -48,7 +48,6 @@ class RawGraph:
     sources: np.ndarray  # rows of `ids`
     targets: np.ndarray
     weights: np.ndarray | None = None
-    place: Callable[[int], str] | None = None  # where an edge stands in the source
     own: tuple[NodeRows, ...] = ()  # features that the source holds as such
     attributes: Table | None = None  # named node attributes, a row for each of `ids`
     numbers: pa.Array | None = None  # the source's own ids, where its labels replace them
@@ -62,8 +61,12 @@ class RawGraph:
     prefixes: dict[str, str] = field(default_factory=dict)  # by type, where it is part of the ids
     end_names: tuple[str, ...] = ()  # of two columns that may hold different types of node
 
-    def weights_at(self, edges: np.ndarray) -> np.ndarray | None:
-        return None if self.weights is None else self.weights[edges]
+    def edges_at(self, at: Any) -> Edges:
+        return (
+            self.sources[at],
+            self.targets[at],
+            None if self.weights is None else self.weights[at],
+        )
 
 
 def two_sided(
@@ -122,10 +125,12 @@ def matrix_graph(
             "Add --bipartite if rows and columns are two kinds of node, or --knn K if the rows "
             "are features."
         )
-    entries = sp.coo_array(matrix if sp.issparse(matrix) else np.asarray(matrix, dtype=float))
+    if not sp.issparse(matrix):
+        matrix = np.asarray(matrix, np.promote_types(matrix.dtype, np.float32))
+    entries = sp.coo_array(matrix)
     check_declared_nodes(name, max(matrix.shape), entries.nnz)
     ids, others = labels or (row_numbers(size, first_id) for size in matrix.shape)
-    weights = (entries.data != 0 if options.unweighted else entries.data).astype(np.float64)
+    weights = entries.data != 0 if options.unweighted else entries.data
     raw = RawGraph(
         name, ids, entries.row, entries.col, weights, is_matrix=True, numbered=not labels
     )

@@ -27,8 +27,8 @@ from nodesure.reading.objects import object_graph
 from nodesure.reading.options import TAG_OPTIONS, Log, ReadOptions, is_column
 from nodesure.reading.raw import OTHER, NodeRows, RawGraph
 from nodesure.reading.tables.keys import IdMismatchError
+from nodesure.reading.tables.layouts import table_graph
 from nodesure.reading.tables.nodes import node_columns
-from nodesure.reading.tables.shapes import table_graph
 from nodesure.reading.tables.sources import EDGE_SHEETS, TABLE_KINDS, file_table
 from nodesure.wording import counted, listed
 
@@ -108,12 +108,7 @@ def read_graph(
 
 def _read(source: Any, nodes: Any, options: ReadOptions) -> Graph:
     log = Log()
-    opened = _opened(source, log)
-    if library_of(opened) == "anndata":
-        opened = Cells.of(opened, options)
-    if isinstance(opened, Cells):
-        options = opened.options(options)
-    raw = _raw_graph(opened, options if nodes is None else options.beside_node_table(), log)
+    raw, options = _raw_graph(source, nodes is not None, options, log)
     has_order = raw.numbered or library_of(source) is not None or isinstance(source, Cells)
     try:
         outer = node_rows(nodes, raw, has_order, options, log)
@@ -175,7 +170,19 @@ def _opened(source: Any, log: Log) -> Any:
     return _annotated_file(file) if file.kind == "hdf5" else file
 
 
-def _raw_graph(source: Any, options: ReadOptions, log: Log) -> RawGraph:
+def _raw_graph(
+    source: Any, has_table: bool, options: ReadOptions, log: Log
+) -> tuple[RawGraph, ReadOptions]:
+    """With the options that the source leaves in force."""
+    source = _opened(source, log)
+    if library_of(source) == "anndata":
+        source = Cells.of(source, options)
+    if isinstance(source, Cells):
+        options = source.options(options)
+    return _listed(source, options.beside_node_table() if has_table else options, log), options
+
+
+def _listed(source: Any, options: ReadOptions, log: Log) -> RawGraph:
     if isinstance(source, str):
         return matrices.arrays_graph(source, dataset_arrays(source), options, log)
     if isinstance(source, Cells):

@@ -24,7 +24,6 @@ def attributed_graph(
     options: ReadOptions,
     log: Log,
     named_by: str | None = None,
-    lines: Sequence[int] | None = None,
     directed: bool | np.ndarray | None = None,
 ) -> RawGraph:
     """`named_by` is the attribute that holds the real ids, if the nodes' keys only number them."""
@@ -43,8 +42,6 @@ def attributed_graph(
     sources, targets = (np.array([row_of[edge[end]] for edge in edges], np.intp) for end in (0, 1))
 
     def locate(edge: int) -> str:
-        if lines:
-            return f"line {lines[edge]}"
         return f"edge {quoted(ids[sources[edge]])} to {quoted(ids[targets[edge]])}"
 
     edge_table = records_table(name, [edge[2] for edge in edges], locate)
@@ -55,12 +52,11 @@ def attributed_graph(
         ids,
         sources,
         targets,
-        place=edge_table.place,
         attributes=attributes.take_columns(kept),
         numbers=distinct_ids(name, nodes) if named_by else None,
         directed=directed,
     )
-    return with_edge_columns(raw, edge_table, (), options, log, optional=True)
+    return with_edge_columns(raw, edge_table, (), options, log)
 
 
 def _id_attribute(

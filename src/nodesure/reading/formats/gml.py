@@ -41,7 +41,7 @@ def read_gml(name: str, text: bytes, options: ReadOptions, log: Log) -> RawGraph
     edges = [(one, other, _plain(attributes)) for one, other, attributes in graph.edges(data=True)]
     directed = graph.graph.get(_ESCAPE + "directed")
     named_by = "label" if has_labels else "name"
-    return attributed_graph(name, nodes, edges, options, log, named_by, directed=directed)
+    return attributed_graph(name, nodes, edges, options, log, named_by, directed)
 
 
 def _plain(attributes: dict[str, Any]) -> dict[str, Any]:

@@ -11,12 +11,12 @@ from nodesure.reading.raw import RawGraph
 
 def read_dimacs(name: str, text: bytes, n_nodes: int, options: ReadOptions, log: Log) -> RawGraph:
     """`e 1 2` or `a 1 2 5` for each edge."""
-    lines = [(at, line.decode().split()) for at, line in enumerate(text.splitlines(), 1)]
-    lines = [(at, cells) for at, cells in lines if cells[:1] in (["e"], ["a"]) and cells[2:]]
-    check_declared_nodes(name, n_nodes, len(lines))
-    edges: list[Edge] = [(c[1], c[2], {"weight": c[3]} if c[3:] else {}) for _, c in lines]
+    rows = (line.decode().split() for line in text.splitlines())
+    listed = [cells[1:] for cells in rows if cells[:1] in (["e"], ["a"]) and cells[2:]]
+    check_declared_nodes(name, n_nodes, len(listed))
+    edges: list[Edge] = [(c[0], c[1], {"weight": c[2]} if c[2:] else {}) for c in listed]
     nodes: dict[str, dict[str, str]] = {str(node): {} for node in range(1, n_nodes + 1)}
-    return attributed_graph(name, nodes, edges, options, log, lines=[at for at, _ in lines])
+    return attributed_graph(name, nodes, edges, options, log)
 
 
 def read_sif(name: str, text: bytes, options: ReadOptions, log: Log) -> RawGraph:

@@ -57,15 +57,7 @@ def matrix_market(name: str, text: bytes) -> Any:
 
 
 def read_matrix_market(name: str, text: bytes, options: ReadOptions, log: Log) -> RawGraph:
-    matrix = matrix_market(name, text)
-    graph = matrix_graph(name, matrix, options, log, first_id=1)
-
-    def place(entry: int) -> str:
-        """Entries keep the file's order, and mirrored ones follow them."""
-        lines = [at for at, line in enumerate(text.splitlines(), 1) if line.strip()[:1] not in b"%"]
-        return f"{name}, line {lines[entry + 1]}" if entry + 1 < len(lines) else name
-
-    return replace(graph, place=place) if sp.issparse(matrix) else graph
+    return matrix_graph(name, matrix_market(name, text), options, log, first_id=1)
 
 
 def load_arrays(file: File) -> dict[str, Any]:

@@ -20,7 +20,6 @@ _EDGE_SECTIONS = ("edges", "arcs", "edgeslist", "arcslist", "matrix")
 def read_pajek(name: str, text: bytes, options: ReadOptions, log: Log) -> RawGraph:
     nodes: dict[int, dict[str, str]] = {}
     edges: list[Edge] = []
-    lines: list[int] = []
     is_arc: list[bool] = []
     section, n_first_mode, n_cells = "", 0, 0
     for line, tokens in _statements(text):
@@ -50,12 +49,11 @@ def read_pajek(name: str, text: bytes, options: ReadOptions, log: Log) -> RawGra
                 f"{name}, line {line}: {quoted(' '.join(tokens))} does not belong under "
                 f"*{section}. Pajek gives vertices by their numbers: correct the line."
             ) from error
-        lines += [line] * (len(edges) - len(lines))
         is_arc += [not section.startswith("edges")] * (len(edges) - len(is_arc))
     for node, attributes in nodes.items() if n_first_mode else ():
         attributes["type"] = "first mode" if node <= n_first_mode else "second mode"
     directed = np.array(is_arc) & (not n_first_mode)
-    return attributed_graph(name, nodes, edges, options, log, "label", lines, directed)
+    return attributed_graph(name, nodes, edges, options, log, "label", directed)
 
 
 def _statements(text: bytes) -> Iterator[tuple[int, list[str]]]:

@@ -14,7 +14,7 @@ from nodesure.reading.formats.xml_graphs import is_xml, read_xml
 from nodesure.reading.options import Log, ReadOptions
 from nodesure.reading.raw import RawGraph
 from nodesure.reading.tables.delimited import split_text
-from nodesure.reading.tables.shapes import table_graph
+from nodesure.reading.tables.layouts import table_graph
 
 _COMMENTS = rb"\s*+(?:(?:[#%]|//|/\*|```)[^\r\n]*+\s*+)*+"
 _READERS = (

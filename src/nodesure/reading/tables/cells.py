@@ -3,8 +3,11 @@
 import re
 import unicodedata
 import warnings
+from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -14,6 +17,8 @@ import pyarrow.compute as pc
 from nodesure.arrays import Texts
 from nodesure.storage.csv_output import unescape_formulas
 
+Kind = Literal["blank", "whole", "fractions", "dates", "clock", "words"]
+NUMBERS = ("whole", "fractions")
 SPREADSHEET_ERRORS = ("#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!")
 _PADDING = " \t\r\n\0\x1a\xa0\u200b\ufeff"
 _NO_BREAK_SPACES = "\xa0\u202f"
@@ -33,6 +38,7 @@ _STYLES = {
 }
 _EITHER_STYLE = r"^\s*([+-]?[1-9]\d{0,2}(\.\d{3})?|0|)\s*$"
 _SURE_DECIMAL_COMMA = r"^-?(0,\d+|\d+,(\d\d?|\d{4,}))$"
+_CLOCK = r"\d\d?:\d\d(:\d\d[.\d]*)?( ?[aApP][mM])?$"
 _DATE = re.compile(
     r"(?i)(\d{4}[-/.]\d\d?[-/.]\d\d?|\d{4}-[01]\d|(?P<either>\d\d?[-/.]\d\d?[-/.](\d{4}|\d\d))"
     r"|\d\d?[- ][a-z]{3,9}[- ,]+\d{2,4}|[a-z]{3,9}\.? \d\d?,? \d{4})([ T,]+\d\d?:\d\d.*)?"
@@ -105,8 +111,28 @@ def is_number(cell: str) -> bool:
     return any(style.fullmatch(spelled) for style in _STYLES.values())
 
 
-def is_blank(cell: str) -> bool:
-    return bool(_BLANK_NUMBER.fullmatch(_bare(cell)))
+def kind_of(cell: str) -> Kind:
+    """Any number counts as whole: it takes a column to tell its decimal style."""
+    if is_number(cell):
+        return "whole"
+    if _BLANK_NUMBER.fullmatch(_bare(cell)) or cell in ("->", "<->", "=>"):
+        return "blank"
+    return "dates" if _DATE.fullmatch(cell) else "clock" if re.match(_CLOCK, cell) else "words"
+
+
+def column_kind(column: pa.ChunkedArray, separator: str | None) -> Kind:
+    """What four in five of the first filled cells are. Any mixture is words."""
+    sample = column.drop_null()[:2000]
+    cells = filter(None, as_text(sample.combine_chunks(), typed=True).to_pylist())
+    kinds = Counter(islice((kind for kind in map(kind_of, cells) if kind != "blank"), 100))
+    if not kinds:
+        return "blank"
+    kind, count = kinds.most_common(1)[0]
+    if count < 0.8 * kinds.total():
+        return "words"
+    return (
+        "fractions" if kind == "whole" and read_numbers(sample, separator).has_fractions else kind
+    )
 
 
 def _bare(cell: str) -> str:
@@ -163,22 +189,6 @@ def _number(cell: str, decimal: str) -> float:
     if not _STYLES[decimal].fullmatch(cell):
         return _TRUTH.get(cell, np.nan)
     return float(cell.replace("," if decimal == "." else ".", "").replace(",", "."))
-
-
-def holds_numbers(column: pa.ChunkedArray) -> bool:
-    """Whether the first filled cells are mostly numbers."""
-    if not pa.types.is_string(column.type):
-        return not (pa.types.is_temporal(column.type) or pa.types.is_nested(column.type))
-    cells = [cell for cell in column[:50].to_pylist() if cell and not is_blank(cell)]
-    return bool(cells) and sum(map(is_number, cells)) >= 0.8 * len(cells)
-
-
-def holds_dates(column: pa.ChunkedArray) -> bool:
-    if not pa.types.is_string(column.type):
-        return bool(pa.types.is_timestamp(column.type) or pa.types.is_date(column.type))
-    cells = [cell.strip() for cell in column[:2000].to_pylist() if cell]
-    cells = [cell for cell in cells if not _BLANK_NUMBER.fullmatch(cell.lower())][:100]
-    return bool(cells) and sum(bool(_DATE.fullmatch(cell)) for cell in cells) >= 0.8 * len(cells)
 
 
 def read_dates(column: pa.ChunkedArray) -> tuple[np.ndarray, str | None]:

@@ -84,7 +84,7 @@ def _by_arrow(syntax: Syntax, first_line: int, width: int) -> Columns | None:
     try:
         columns: Columns = pyarrow.csv.read_csv(
             pa.BufferReader(body),
-            pyarrow.csv.ReadOptions(column_names=[*types], block_size=max(2**20, 2**12 * width)),
+            pyarrow.csv.ReadOptions(column_names=[*types], block_size=2**24),
             pyarrow.csv.ParseOptions(
                 delimiter=separator, quote_char=has_quotes and '"', newlines_in_values=has_quotes
             ),

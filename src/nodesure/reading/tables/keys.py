@@ -10,7 +10,7 @@ from nodesure.reading.options import Log
 from nodesure.reading.tables import cells
 from nodesure.reading.tables.header import without_total
 from nodesure.reading.tables.table import Table
-from nodesure.reading.tables.vocabulary import id_rank, is_class_name, is_row_counter, is_sure_id
+from nodesure.reading.tables.vocabulary import CLASS, ID, SURE_ID, is_named, named_like
 from nodesure.wording import counted, listed, quoted
 
 
@@ -67,7 +67,7 @@ def _check_short_rows(table: Table, log: Log) -> None:
 
 def _refuse_conflicts(table: Table, id_column: int, first_of_row: np.ndarray) -> None:
     for at in range(len(table.columns)):
-        if at == id_column or (table.header and is_row_counter(table.header[at])):
+        if at == id_column or table.is_counter(at):
             continue
         text = table.text(at)
         row = pc.index(pc.equal(text, text.take(first_of_row)), False).as_py()
@@ -81,26 +81,35 @@ def _refuse_conflicts(table: Table, id_column: int, first_of_row: np.ndarray) ->
 
 def _id_column(table: Table, node_ids: pa.Array | None) -> int | None:
     """The column that holds the graph's ids; among several that do, the one named like an id."""
-    header = table.header or ()
-    ranks = {at: rank for at, name in enumerate(header) if (rank := id_rank(name)) is not None}
-    named = sorted((at for at in ranks if not is_class_name(header[at])), key=ranks.__getitem__)
-    sure = [at for at in named if is_sure_id(header[at])]
-    counters = [at for at, name in enumerate(header) if is_row_counter(name)]
-    width = len(table.columns)
+    width, heads = len(table.columns), table.heads
+    named = [at for at in named_like(ID, heads) if not is_named(heads[at], CLASS)]
+    sure = [at for at in named if is_named(heads[at], SURE_ID)]
+    counters = list(filter(table.is_counter, range(width)))
     leading = next((at for at in range(width) if at not in counters), 0)
     likely = [*named, leading, *counters]
-    values = {at: _distinct_text(table, at) for at in (*likely, *range(min(width, 30)), width - 1)}
+    others = (at for at in (*range(min(width, 30)), width - 1) if _may_hold(table, at, node_ids))
+    values = {at: _distinct_text(table, at) for at in dict.fromkeys((*likely, *others))}
     keys = [at for at in values if len(values[at]) >= 0.9 * table.n_rows]
-    if node_ids is None:
-        fitting = [at for at in keys if at in likely and (at != leading or _names_rows(table, at))]
-        return next(iter(sure + fitting), None)
+    counts = [row_numbers(table.n_rows, first) for first in (0, 1)]
+    counting = [at for at in (leading, *counters) if any(map(values[at].equals, counts))]
+    if node_ids is None:  # a first column of distinct numbers may be measurements
+        kind = table.kind(leading)
+        names_rows = kind != "fractions" and (kind != "whole" or not table.header)
+        if not (names_rows or leading in counting or is_named(heads[leading], ID)):
+            likely.remove(leading)
+        return next(iter(sure + [at for at in keys if at in likely]), None)
     found = {at: pc.sum(pc.is_in(values[at], value_set=node_ids)).as_py() or 0 for at in values}
     # Measurements and row numbers can equal ids by chance, so they must fit well to count.
-    share = {at: found[at] / max(len(values[at]), 1) for at in values}
-    fitting = [at for at in keys if share[at] >= (0.9 if at not in likely else 0.5)]
-    fitting += [at for at in values if 2 * found[at] > len(node_ids) and _are_codes(table, at)]
-    if sure or any(at in likely and at not in counters for at in fitting):
-        fitting = [at for at in fitting if not (at in counters and _counts_rows(table, at))]
+    fitting = [at for at in keys if found[at] >= (0.5 if at in likely else 0.9) * len(values[at])]
+    fitting += [
+        at  # codes that not every row has
+        for at in values
+        if 2 * found[at] > len(node_ids)
+        and table.kind(at) == "words"
+        and len(values[at]) >= 0.9 * has_id(table, at).sum()
+    ]
+    if sure or {*named, leading}.difference(counters).intersection(fitting):
+        fitting = [at for at in fitting if not (at in counters and at in counting)]
     best = max((found[at] for at in fitting), default=0)
     fitting = [at for at in fitting if found[at] >= 0.9 * best]
     fitting = [at for at in sure if found[at] > best / 2] + fitting
@@ -108,6 +117,13 @@ def _id_column(table: Table, node_ids: pa.Array | None) -> int | None:
     if not fitting:
         raise _mismatch(table, likely[0], node_ids)
     return fitting[0]
+
+
+def _may_hold(table: Table, column: int, node_ids: pa.Array | None) -> bool:
+    """Measurements are many and slow to spell out, so their first rows must show an id."""
+    if node_ids is None or table.kind(column) != "fractions":
+        return node_ids is not None
+    return bool(pc.any(pc.is_in(node_ids, table.slice_rows(0, 100).text(column))).as_py())
 
 
 def _mismatch(table: Table, column: int, node_ids: pa.Array) -> IdMismatchError:
@@ -122,24 +138,3 @@ def _mismatch(table: Table, column: int, node_ids: pa.Array) -> IdMismatchError:
 def _distinct_text(table: Table, column: int) -> pa.Array:
     text = cells.as_text(table.columns[column].combine_chunks(), table.from_text)
     return cells.without_zero_fraction(pc.unique(text).drop_null())
-
-
-def _are_codes(table: Table, column: int) -> bool:
-    """Words that differ on the rows that have one."""
-    is_key = len(_distinct_text(table, column)) >= 0.9 * has_id(table, column).sum()
-    return bool(is_key) and not cells.holds_numbers(table.columns[column])
-
-
-def _counts_rows(table: Table, column: int) -> bool:
-    text = _distinct_text(table, column)
-    return any(text.equals(row_numbers(table.n_rows, first)) for first in (0, 1))
-
-
-def _names_rows(table: Table, column: int) -> bool:
-    """Whether a first column of distinct values is ids rather than measurements."""
-    if table.header and id_rank(table.header[column]) is not None:
-        return True
-    numbers = table.numbers(column, 1000)
-    if numbers.has_fractions:
-        return False
-    return len(numbers.unreadable) > 0 or table.header is None or _counts_rows(table, column)

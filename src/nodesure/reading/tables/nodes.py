@@ -1,30 +1,29 @@
 """A table with a row per node: the type of each column."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-import scipy.sparse as sp
 
-from nodesure.arrays import Matrix, Texts
+from nodesure.arrays import Texts
 from nodesure.errors import InputError
 from nodesure.preprocessing.columns.values import stored_by_values
 from nodesure.reading.class_names import spelled_alike
 from nodesure.reading.ids import note_lookalikes
 from nodesure.reading.options import Log, ReadOptions
 from nodesure.reading.raw import NodeRows
-from nodesure.reading.tables import cells
+from nodesure.reading.tables import cells, roles
 from nodesure.reading.tables.header import settle_header
 from nodesure.reading.tables.keys import keyed_rows
 from nodesure.reading.tables.table import Table
-from nodesure.reading.tables.vocabulary import is_code_name, is_row_counter, named_like
+from nodesure.reading.tables.vocabulary import CODE, is_named
 from nodesure.wording import counted, quoted
 
 LEAST_NUMERIC_SHARE = 0.8
-MOST_EVIDENT_TYPES = 20
+_LARGEST = float(np.finfo(np.float32).max)
 
 
 def read_node_table(
@@ -41,16 +40,10 @@ def read_node_table(
     if has_peers:
         wanted = next((table.names[at] for at in table.choose([wanted], log)), None)
     table, ids, column = keyed_rows(table, node_ids, wanted, log, options.skip_blank_ids)
-    if table.header is None and column and _counts_up(table):
+    if table.header is None and column and table.rises(0):  # the first column numbers the rows
         options = replace(options, ignore=(*options.ignore, table.names[0]))
     rows = node_columns(table, ids, options, log, skip=column)
     return rows if column is None else replace(rows, key=table.names[column])
-
-
-def _counts_up(table: Table) -> bool:
-    """Whether the first column numbers the rows."""
-    numbers = table.numbers(0)
-    return bool((np.diff(numbers.values) > 0).all()) and not numbers.has_fractions
 
 
 def node_columns(
@@ -64,33 +57,30 @@ def node_columns(
     # A name may be a title, whose words are features.
     unused = {skip, *(at for key, at in tagged.items() if key != "names")}
     unused |= set(table.choose(options.ignore, log))
-    unused |= {at for at, name in enumerate(table.header or ()) if at < 2 and is_row_counter(name)}
-    chosen = table.choose(options.features, log)
+    free = {at for at in range(len(names)) if at not in unused and not table.is_counter(at)}
+    chosen = set(table.choose(options.features, log))
     tags = {key: _tag(table, key, at, log) for key, at in tagged.items()}
-    if options.name is None:
-        tags |= _evident_names(table, ids, unused, log)
-    proposed = [at for at in named_like("types", names) if at not in {*unused, *chosen}]
-    if proposed and options.node_type is None:
-        kinds = _tag(table, "types", proposed[0], log)
-        if len(set(kinds)) <= min(MOST_EVIDENT_TYPES, max(2, len(kinds) / 2)):
-            tags["proposed_types"] = kinds
-            log.type_columns.add(names[proposed[0]])
-    if not options.features or options.features == ("all",):
-        chosen = list(range(len(names)))
-    if options.no_features and not options.knn:
-        chosen = []
-    numeric, others = {}, {}
-    for at in sorted(set(chosen) - unused):
-        for name, values in _typed(table, at, names[at], log):
-            if values.dtype.kind == "f":
-                filled = np.flatnonzero(values).astype(np.int32)
-                numeric[name] = (filled, values[filled])
-            else:
-                others[name] = pd.Series(values, dtype=values.dtype)
-    rows = NodeRows(ids, table=pd.DataFrame(others) if others else None, tags=tags)
-    if numeric:
-        rows = replace(rows, features=_matrix(numeric, len(ids)), feature_names=tuple(numeric))
-    return rows
+    for at in [] if options.name else roles.NAME.candidates(table, free):
+        found = _tag(table, "names", at, log)
+        if "names" not in tags and (found != np.asarray(ids))[pd.notna(found)].any():
+            log.note(f"Names in {table.name} come from {table.title(at)} (see --name).")
+            tags["names"] = found
+    for at in [] if options.node_type else roles.NODE_TYPE.candidates(table, free - chosen)[:1]:
+        tags["proposed_types"] = _tag(table, "types", at, log)
+        log.type_columns.add(names[at])
+    if options.features not in ((), ("all",)) or (options.no_features and not options.knn):
+        free &= chosen
+    width = sum(_vector_width(table.columns[at]) or 1 for at in free)
+    matrix, numeric, others = np.empty((width, len(ids)), np.float32), list[str](), {}
+    for name, values in (each for at in sorted(free) for each in _typed(table, at, log)):
+        if values.dtype.kind == "f":
+            matrix[len(numeric)] = np.where(np.abs(values) < _LARGEST, values, np.nan)
+            numeric.append(name)
+        else:
+            others[name] = pd.Series(values, dtype=values.dtype)
+    features = stored_by_values(matrix[: len(numeric)].T) if numeric else None
+    frame = pd.DataFrame(others) if others else None
+    return NodeRows(ids, features, tuple(numeric) or None, frame, tags=tags)
 
 
 def _tag(table: Table, key: str, column: int, log: Log) -> Texts:
@@ -100,38 +90,18 @@ def _tag(table: Table, key: str, column: int, log: Log) -> Texts:
     return text if key == "names" else spelled_alike(text)
 
 
-def _evident_names(
-    table: Table, ids: pa.Array, unused: Collection[int | None], log: Log
-) -> dict[str, Texts]:
-    """Text that mostly differs from node to node, and from the ids."""
-    for at in named_like("names", table.names):
-        if at in unused or cells.holds_numbers(table.columns[at]):
-            continue
-        names = cells.read_text(table.columns[at], table.from_text)
-        filled = pd.notna(names)
-        if (
-            len(set(names[filled])) > max(1, 0.7 * filled.sum())
-            and (names != np.asarray(ids))[filled].any()
-        ):
-            log.note(f"Names in {table.name} come from {table.title(at)} (see --name).")
-            return {"names": names}
-    return {}
-
-
-def _matrix(columns: dict[str, tuple[np.ndarray, np.ndarray]], n_rows: int) -> Matrix:
-    rows, values = zip(*columns.values(), strict=True)
-    parts = (np.concatenate(values), np.concatenate(rows), np.cumsum([0, *map(len, rows)]))
-    return stored_by_values(sp.csc_array(parts, shape=(n_rows, len(columns))))
-
-
-def _typed(table: Table, at: int, name: str, log: Log) -> Iterator[tuple[str, np.ndarray]]:
+def _typed(table: Table, at: int, log: Log) -> Iterator[tuple[str, np.ndarray]]:
     """The column as floats, datetimes or text. A column of vectors gives several."""
-    column = table.columns[at]
-    if (vectors := _vectors(column)) is not None:
+    column, name = table.columns[at], table.names[at]
+    if width := _vector_width(column):
+        vectors = np.full((len(column), width), np.nan, np.float32)
+        vectors[column.is_valid().to_numpy()] = (
+            pc.list_flatten(column).to_numpy().reshape(-1, width)
+        )
         yield from ((f"{name} {part}", values) for part, values in enumerate(vectors.T))
     elif (numbers := _numbers(table, at, log)) is not None:
         yield name, numbers
-    elif cells.holds_dates(column):
+    elif table.kind(at) == "dates":
         dates, doubt = cells.read_dates(column)
         if doubt:
             day = dates[pc.index(pc.utf8_trim_whitespace(column), doubt).as_py()].astype("M8[D]")
@@ -144,16 +114,13 @@ def _typed(table: Table, at: int, name: str, log: Log) -> Iterator[tuple[str, np
         yield name, cells.read_text(column, table.from_text)
 
 
-def _vectors(column: pa.ChunkedArray) -> np.ndarray | None:
-    if not hasattr(column.type, "value_type") or pa.types.is_map(column.type):
-        return None
-    lengths, values = pc.unique(pc.list_value_length(column.drop_null())), pc.list_flatten(column)
-    is_numeric = pa.types.is_floating(values.type) or pa.types.is_integer(values.type)
-    if len(lengths) != 1 or not is_numeric:
-        return None
-    vectors = np.full((len(column), lengths[0].as_py()), np.nan)
-    vectors[column.is_valid().to_numpy()] = values.to_numpy().reshape(-1, vectors.shape[1])
-    return vectors
+def _vector_width(column: pa.ChunkedArray) -> int:
+    """0 unless the cells are lists of numbers, all of one length."""
+    inner = getattr(column.type, "value_type", pa.null())
+    if not (pa.types.is_floating(inner) or pa.types.is_integer(inner)):
+        return 0
+    lengths = pc.unique(pc.list_value_length(column.drop_null())).to_pylist()
+    return lengths[0] if len(lengths) == 1 else 0
 
 
 def _numbers(table: Table, at: int, log: Log) -> np.ndarray | None:
@@ -191,7 +158,7 @@ def _holds_codes(table: Table, at: int, numbers: cells.Numbers) -> bool:
     column = table.columns[at][:1000]
     is_text = pa.types.is_string(column.type)
     is_padded = is_text and pc.any(pc.match_substring_regex(column, r"^\s*0\d{3,}$")).as_py()
-    return bool(is_padded or (table.header and is_code_name(table.header[at])))
+    return bool(is_padded or is_named(table.heads[at], CODE))
 
 
 def read_classes(table: Table, column: int, log: Log, are_labels: bool) -> Texts:

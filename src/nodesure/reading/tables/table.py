@@ -3,17 +3,29 @@
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from nodesure.errors import InputError
+from nodesure.reading.class_names import spelled_alike
 from nodesure.reading.options import Log, find_column
-from nodesure.reading.tables.cells import Numbers, as_text, read_numbers
+from nodesure.reading.tables.cells import (
+    Kind,
+    Numbers,
+    as_text,
+    column_kind,
+    read_numbers,
+    read_text,
+)
+from nodesure.reading.tables.vocabulary import is_row_counter
 from nodesure.wording import listed, quoted
+
+SAMPLE_ROWS = 20_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,17 +47,21 @@ class Table:
         return len(self.columns[0]) if self.columns else 0
 
     @cached_property
+    def heads(self) -> list[str]:
+        return list(self.header or [""] * len(self.columns))
+
+    @cached_property
     def names(self) -> list[str]:
         """A distinct name for each column."""
         seen: Counter[str] = Counter()
         names = []
-        for at, name in enumerate(self.header or [""] * len(self.columns), start=1):
+        for at, name in enumerate(self.heads, start=1):
             seen[name] += 1
             names.append(name if name and seen[name] == 1 else f"{name or 'column'} {at}")
         return names
 
     def title(self, column: int) -> str:
-        has_name = self.header and self.header[column]
+        has_name = self.heads[column]
         if column < self.n_index and not has_name:
             return "its index"
         return f"column {quoted(self.names[column]) if has_name else column + 1}"
@@ -62,6 +78,46 @@ class Table:
 
     def numbers(self, column: int, n_rows: int | None = None) -> Numbers:
         return read_numbers(self.columns[column][:n_rows], self.separator)
+
+    @cached_property
+    def kind(self) -> Callable[[int], Kind]:
+        columns, separator = self.columns, self.separator
+        return cache(lambda at: column_kind(columns[at], separator))
+
+    @cached_property
+    def distinct(self) -> Callable[[int], set[str]]:
+        """The values that a column has in the first rows."""
+        top = replace(self, columns=[column[:SAMPLE_ROWS] for column in self.columns])
+        return cache(lambda at: set(pc.unique(top.text(at)).to_pylist()) - {""})
+
+    def classes(self, column: int) -> tuple[pd.Series, np.ndarray]:
+        """The column's distinct cells, spelled alike, and each row's place among them."""
+        encoded = pc.dictionary_encode(self.columns[column], "encode").combine_chunks()
+        values = read_text(pa.chunked_array([encoded.dictionary]), self.from_text)
+        return pd.Series(spelled_alike(values), dtype=object), encoded.indices.to_numpy()
+
+    def is_counter(self, column: int) -> bool:
+        """Whether it is named and placed as row numbers are."""
+        is_in_front = column < max(2, self.n_index)
+        return bool(self.header) and is_in_front and is_row_counter(self.heads[column])
+
+    def is_distinct(self, column: int) -> bool:
+        cells = self.columns[column]
+        return all(pc.count_distinct(each).as_py() == len(each) for each in (cells[:1000], cells))
+
+    def rises(self, column: int) -> bool:
+        return self.kind(column) == "whole" and bool(
+            (np.diff(self.numbers(column).values) > 0).all()
+        )
+
+    def first_filled(self, column: int) -> int:
+        """The first row with anything in this column of text, or -1."""
+        cells = self.columns[column]
+        found = (
+            pc.index(pc.not_equal(pc.utf8_trim_whitespace(each), ""), True).as_py()
+            for each in (cells[:9], cells)
+        )
+        return next((row for row in found if row >= 0), -1)
 
     def column_for(self, option: str, wanted: str) -> int:
         column = find_column(self.names, wanted, self.n_index)

@@ -2,24 +2,12 @@
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from nodesure.errors import InputError
 from nodesure.reading.raw import RawGraph
-from nodesure.reading.tables.cells import (
-    holds_dates,
-    holds_numbers,
-    read_dates,
-    read_numbers,
-)
+from nodesure.reading.tables.cells import NUMBERS, read_dates
 from nodesure.reading.tables.table import Table
-from nodesure.reading.tables.vocabulary import (
-    is_only_time_name,
-    is_placeholder,
-    is_row_counter,
-    is_time_name,
-    words,
-)
+from nodesure.reading.tables.vocabulary import TIME, TIME_WORDS, is_named, words
 
 _YEARS, _YYYYMMDD = (1900, 2100), (19_000_101, 21_001_231)
 _SERIAL_DAYS = (25_569, 73_051)  # a spreadsheet's numbers for 1970 and 2100
@@ -28,20 +16,20 @@ _UNIX_TIMES = (10**8, 10**19)  # from seconds to nanoseconds
 
 def holds_times(table: Table, column: int) -> bool:
     """Dates; numbers under a name for a time; else years, Unix times or a clock that only rises."""
-    cells, name = table.columns[column], table.header[column] if table.header else ""
-    if holds_dates(cells):
-        return True
-    if not ((is_time_name(name) or is_placeholder(name)) and holds_numbers(cells)):
-        return False
-    if table.header and column < 2 and is_row_counter(name):
-        return False
-    sample = cells.take(pa.array(np.arange(0, len(cells), max(1, len(cells) // 2000))))
-    values = read_numbers(sample, table.separator).values
+    name, kind = table.heads[column], table.kind(column)
+    if kind not in NUMBERS or not is_named(name, f"{TIME} ?") or table.is_counter(column):
+        return kind == "dates"
+    if is_named(name, TIME) and set(words(name)) <= {*TIME_WORDS, "step", "stamp", "at"}:
+        return True  # unlike travel_time, which may be a duration
+    sample = table.take_columns([column]).take_rows(
+        np.arange(0, table.n_rows, 1 + table.n_rows // 4000)
+    )
+    values = sample.numbers(0).values
     values = values[np.isfinite(values)]
     if not len(values):
         return False
     low, high = values.min(), values.max()
-    if is_only_time_name(name) or _UNIX_TIMES[0] <= np.quantile(values, 0.1) <= _UNIX_TIMES[1]:
+    if _UNIX_TIMES[0] <= np.quantile(values, 0.1) <= _UNIX_TIMES[1]:
         return True
     if (values % 1).any():
         return False
@@ -61,10 +49,10 @@ def activity(raw: RawGraph, table: Table, column: int) -> np.ndarray:
 
 def _seconds(table: Table, column: int) -> np.ndarray:
     """Since 1970, where the unit is evident. Other numbers, such as steps, stay as they are."""
-    cells = table.columns[column]
-    if holds_dates(cells):
-        return np.asarray((read_dates(cells)[0] - np.datetime64(0, "s")) / np.timedelta64(1, "s"))
-    values = read_numbers(cells, table.separator).values
+    if table.kind(column) == "dates":
+        dates, _ = read_dates(table.columns[column])
+        return np.asarray((dates - np.datetime64(0, "s")) / np.timedelta64(1, "s"))
+    values = table.numbers(column).values
     values = np.where(np.isfinite(values), values, np.nan)
     if np.isnan(values).all():
         raise InputError(

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from nodesure.reading.tables.cells import is_number
-from nodesure.reading.tables.vocabulary import header_score, named_ends, names_both_ends
+from nodesure.reading.tables.vocabulary import count_names, named_pairs, names_both_ends
 
 MOST_TITLES = 50
 
@@ -22,7 +22,7 @@ def count_titles(head: list[Record], separator: str) -> int:
             names_both_ends(row) or all(count != filled[at] for count in filled[:at])
         )
         if (after_gap or after_titles) and filled[at] >= max(width - 1, min(width, 2)):
-            score = header_score(row, rows[:at] + rows[at + 1 :])
+            score = count_names(row, rows[:at] + rows[at + 1 :])
             if score > best_score and not (at and _is_data(row, rows[:at])):
                 best, best_score = at, score
     if best is not None:
@@ -33,7 +33,7 @@ def count_titles(head: list[Record], separator: str) -> int:
         is_prose = separator == " " and filled[at] not in (width, width - 1)
         is_title = filled[at] == 1 or (is_prose and not any(map(is_number, row[:2])))
         is_detail = row[0].endswith(":") and not rows[-1][0].endswith(":")
-        if not (is_title or is_detail) or named_ends(row):
+        if not (is_title or is_detail) or named_pairs(row):
             return at
     return 0
 
