@@ -83,7 +83,7 @@ _VGCL_PRESETS = {
         deviation_hyperprior_variance=10.0,
     ),
 }
-# Where VI-InfoNCE and InfoNCE differ. Without the hyperpriors, a low temperature overfits CiteSeer.
+# Where VI-InfoNCE and InfoNCE differ. On CiteSeer they keep GRACE's temperature.
 _ABLATIONS: dict[str, dict[str, Any]] = {
     "cora": {"learning_rate": 5e-3},
     "citeseer": {"temperature": 0.9, "prior_weight": 1e-6},
