@@ -168,6 +168,10 @@ def test_only_types_with_labels_get_labels_and_suggestions():
     assert labelled.nodes[["label", "label_confidence"]][300:].isna().all(axis=None)
     assert labelled.rank("0").index.max() < 300 and labelled.suggest(30).index.max() < 300
     assert labelled.suggest(30, any_type=True).index.max() >= 300
+    features = np.where(types[:, None] == "paper", result.graph.features, np.nan)
+    assert (
+        replace(typed, graph=replace(typed.graph, features=features)).suggest(30).index.max() < 300
+    )
 
 
 @pytest.mark.parametrize("clue", ["direction", "time"])

@@ -63,5 +63,9 @@ def _has_wanted_type(graph: Graph, labelled: Mask) -> Mask:
     types = pd.Series(graph.types)
     if labelled.any():
         return np.asarray(types.isin(types[labelled]))
-    described = types if graph.rowless is None or graph.rowless.all() else types[~graph.rowless]
-    return np.asarray(types == described.mode()[0])
+    is_described = np.zeros(graph.n_nodes, bool)
+    if graph.table is not None:
+        is_described |= graph.table.notna().to_numpy().any(axis=1)
+    if graph.features is not None:
+        is_described |= (abs(graph.features) > 0).sum(axis=1) > 0
+    return np.asarray(types == types[is_described | ~is_described.any()].mode()[0])

@@ -20,7 +20,7 @@ from nodesure.wording import counted
 N_FOLDS = round(1 / HIDDEN_SHARE)
 ENOUGH_HIDDEN = 30_000  # more edges than this teach the network nothing new
 MOST_SOURCES, TESTED_SOURCES, TESTED_PER_NODE = 30_000, 1500, 10
-NEAR_PER_HIDDEN, FAR_PER_HIDDEN = 10, 2  # non-edges: candidates, and pairs at random
+NEAR_PER_HIDDEN, FAR_PER_HIDDEN = 10, 6  # non-edges: candidates, and pairs at random
 BASELINES = {"common neighbours": "2 steps, even", "walks of three steps": "3 steps, even"}
 
 
@@ -47,12 +47,13 @@ class LinkModel:
         scorer = Scorer.fit(examples, run.generator("Links"), run.progress)
         with run.timed("Testing on hidden edges"):
             chosen = np.sort(random.permutation(edges.n_nodes)[:TESTED_SOURCES])
-            quality, expected = _tested(scorer, chosen, *next(folds), edges, random)
+            quality, reached = _tested(scorer, chosen, *next(folds), edges, random)
             # Every count is a little higher in the whole graph than in those that were learned
             # from. Its missing edges are no more for that: a ninth of those that it has.
             pairs = search.candidates(chosen, search.n_candidates)[:2]
             probabilities = scorer(search.clues(*pairs).values())
-            return cls(scorer.with_total(probabilities, expected / (1 - HIDDEN_SHARE)), quality)
+            n_missing = edges.arcs[chosen].nnz * HIDDEN_SHARE / (1 - HIDDEN_SHARE)
+            return cls(scorer.with_total(probabilities, reached * n_missing), quality)
 
 
 def hidden_in_turn(search: Search) -> Iterator[tuple[Search, sp.csr_array]]:
@@ -104,7 +105,7 @@ def _tested(
     whole: Edges,
     random: np.random.Generator,
 ) -> tuple[dict[str, Any], float]:
-    """The figures for these sources, and how many hidden edges all their candidates should hold."""
+    """The figures for these sources, and the share of hidden edges that are candidates."""
     sources, targets, _ = search.candidates(chosen, search.n_candidates)
     clues, is_hidden = search.clues(sources, targets), holds(hidden, sources, targets)
     n_hidden, probabilities = int(hidden[chosen].nnz), scorer(clues.values())
@@ -115,8 +116,7 @@ def _tested(
     # For one source, these rank as the chance that a walk from it ends at the target.
     roots = np.sqrt(np.diff(search.edges.undirected.indptr))[targets]
     peers = {name: found(np.expm1(clues[clue]) * roots) for name, clue in BASELINES.items()}
-    chances = hidden_chances(probabilities)
-    expected = chances[highest(sources, probabilities, TESTED_PER_NODE)].sum()
+    expected = hidden_chances(probabilities[highest(sources, probabilities, TESTED_PER_NODE)]).sum()
     quality = {
         "hidden": n_hidden,
         "per_node": TESTED_PER_NODE,
@@ -125,7 +125,7 @@ def _tested(
         "baselines": peers,
         "auc": _area(scorer, search, hidden, whole, random),
     }
-    return quality, float(chances.sum())
+    return quality, float(is_hidden.sum() + 1) / (n_hidden + 1)
 
 
 def _area(

@@ -25,9 +25,9 @@ from nodesure.training.loop import Schedule, train
 
 HIDDEN_SHARE = 0.1
 WIDTHS = (32, 16, 1)
-STEPS, BATCH, RATE = 1000, 1024, 0.02
+STEPS, BATCH, RATE = 1500, 1024, 0.02
 PRIOR_PRECISION = 50.0
-JITTER = 0.1  # in standard deviations of a clue; it keeps the network from knowing pairs by heart
+JITTER = 0.04  # in standard deviations of a clue; it keeps the network from knowing pairs by heart
 
 
 class Examples(NamedTuple):
