@@ -21,6 +21,7 @@ from nodesure.methods.sharing import Task, lead
 from nodesure.pipeline import numbering
 from nodesure.pipeline.changes import with_changes
 from nodesure.pipeline.recognition import Fingerprints, KnownNodes, Recognition, recognise
+from nodesure.preprocessing.columns.typed import TypedBlocks
 from nodesure.preprocessing.encoding import ColumnEncoder, EncodedColumns, describe_columns
 from nodesure.presets import VGECLE_METHODS
 from nodesure.reading.linking import linked_without
@@ -120,6 +121,9 @@ def classify(
 @plain_torch()
 def apply(model: Model, graph: Graph, run: Run, same_nodes: bool | None = None) -> Record:
     """`same_nodes` says outright whether an id that the model knows is the node that it knows."""
+    is_typed = model.columns and isinstance(model.columns.blocks, TypedBlocks)
+    if is_typed or (model.classifier and model.classifier.types):
+        graph = graph.with_proposed_types()  # a small graph has too few edges to confirm them
     graph = model.columns.with_own_columns(graph) if model.columns else graph
     described = describe_columns(graph, model.columns) if model.columns else {}
     run.progress.read(graph, described)
