@@ -27,12 +27,11 @@ class Edges(NamedTuple):
     def of(cls, graph: Graph, recipe: Recipe, weights: dict[str, float] | None = None) -> Self:
         """`weights` are those of an earlier fit's relations."""
         positive, against = graph.adjacency, graph.against
-        if recipe.damps_weights:
-            both = np.r_[positive.data, against.data] if against is not None else None
-            positive, against = (
-                _damped(positive, both),
-                against if both is None else _damped(against, both),
-            )
+        if against is not None:
+            both = np.r_[positive.data, against.data]
+            positive, against = _damped(positive, both), _damped(against, both)
+        elif recipe.damps_weights:
+            positive = _damped(positive)
         relations = _relations(graph, positive)
         if weights is None:
             weights = _by_evidence(relations) if len(relations) > 1 else {}

@@ -1,6 +1,5 @@
 """The default method's signals, each as a stage of a job: features, pattern and structure."""
 
-
 import numpy as np
 import torch
 from torch import Tensor

@@ -3,10 +3,10 @@
     confidence = p^(1 - w) (p^s a^t)^w
 
 p is the models' probability of the node's cluster, and a is the draws' agreement. The weight w is
-the block model's misfit where the cluster is a leaf, and 1 where it is any other cut of the tree,
-which no model has weighed against other cuts. At w = 1 both estimate the same chance, each too
-harshly, so their powers s and t are below 1. Where the number of clusters is fixed, draws of other
-numbers say less: s is 1, and a counts only below a usual agreement.
+0 for a leaf of a graph that the block model could have made, and else 1: no model has weighed
+another cut against its rivals. Both then estimate the same chance, each too harshly, so their
+powers s and t are below 1. Where the number of clusters is fixed, draws of other numbers say less:
+s is 1, a counts only below a usual agreement, and a leaf's w is the misfit.
 """
 
 from typing import NamedTuple
@@ -88,7 +88,7 @@ def _graded(hierarchy: Hierarchy, placement: Placement, groups: Groups, recipe: 
         is_doubled = np.bincount(hierarchy.same_as)[hierarchy.same_as] > 1
         leaves = np.where(is_doubled[hierarchy.clusters], len(leaves), leaves)
     misfit = hierarchy.main.block_model.misfit(recipe)
-    weight = np.where(_is_leaf(groups, leaves), misfit, 1)[clusters]
+    weight = np.where(_is_leaf(groups, leaves), misfit if is_fixed else misfit > 0, 1)[clusters]
     is_attached = _is_attached(groups, hierarchy.tree)[placement.pieces]
     own_power, doubt = recipe.own_power, agreed**recipe.agreement_power
     if is_fixed:
