@@ -43,7 +43,7 @@ def test_vgcl_gives_every_table_figure_and_verdict(planted, tmp_path):
 
     table = pd.read_csv(tmp_path / "vgcl.csv").query("part == 'table1'").set_index("method")
     assert set(table.index) == set(vgcl_runs.METHODS) and (table["accuracy"] > 65).all()
-    assert table.loc["vgcl"].filter(like="area.").notna().sum() == 12
+    assert table.loc["vgcl"].filter(like="area.").notna().sum() == 18
     drawn = {path.stem for path in tmp_path.glob("*.png")}
     assert drawn == {"vgcl_retention_cora", "vgcl_tsne", "vgcl_parameters", "vgcl_hyperpriors"}
 
