@@ -15,12 +15,13 @@ import scipy.sparse as sp
 
 import nodesure
 from benchmarks import paper_steps
-from benchmarks.planted import planted
+from benchmarks.planted import planted, skewed
 from benchmarks.running import (
     OUT,
     browser_seconds,
     command,
     peer,
+    process,
     ranks_of,
     saved,
     scores,
@@ -31,6 +32,9 @@ from benchmarks.tables import print_table, run_parts
 from nodesure.config import METHODS
 from nodesure.report.page import render_page
 from nodesure.runtime.device import resolve_device
+
+# How many groups on an edge leads.
+STEPS = {"across": [1, 2], "directed": [0, 1, 1], "signed": [0, 1, 2], "typed": [0]}
 
 
 @cache
@@ -60,35 +64,86 @@ def ns4gc():
     print_table("Beside NS4GC", header, map(row, ("cora", "amazon_photo")))
 
 
+def start():
+    """A small graph's whole command beside the import of PyTorch, in turns."""
+    turns = [(writing("run", "fit", "cora"), process("-c", "import torch")) for _ in range(5)]
+    (ours, gigabytes), (theirs, _) = np.median(turns, axis=0)
+    header = ("Seconds", "GB", "Seconds to import torch", "Ratio")
+    print_table("Cora, no number given", header, [(ours, gigabytes, theirs, ours / theirs)])
+
+
+def _modularity(edges, clusters):
+    sources, targets = clusters[edges.row] + 1, clusters[edges.col] + 1
+    return np.mean(sources == targets) - np.square(np.bincount(sources) / edges.nnz).sum()
+
+
+def _beside_leiden(title, graph, edges_alone, groups):
+    """No number is given. Our modularity is that of the level with the most."""
+    edges = nodesure.read_graph(graph).adjacency.tocoo()
+    ours = writing("run", "fit", graph)
+    levels = pd.read_parquet(OUT / "run" / "levels.parquet").filter(regex=r"^cluster_\d")
+    best = max(_modularity(edges, each) for each in levels.to_numpy().T)
+    cost, taken, found = peer("leiden", edges_alone(), groups)
+    theirs = _modularity(edges, np.load(OUT / "peer.npz")["clusters"])
+    figures = scores(groups)["nmi"], f"{best:.3f}", taken, cost.gigabytes, found["nmi"]
+    return title, *ours, *figures, f"{theirs:.3f}", f"{ours.seconds / taken:.2f}"
+
+
+BESIDE_LEIDEN = ("Graph", "Seconds", "GB", "NMI", "Modularity")
+BESIDE_LEIDEN += ("Leiden seconds", "GB", "NMI", "Modularity", "Ratio")
+
+
 def million():
     def row(n_nodes):
         edges, features, groups = planted([n_nodes // 20] * 20, signal=1.5)
-        ours = writing("run", "fit", saved(edges, features), "--clusters", 20)
-        cost, taken, found = peer("leiden", saved(edges), groups)
-        return f"{n_nodes:,}", *ours, scores(groups)["acc"], taken, cost.gigabytes, found["acc"]
+        return _beside_leiden(f"{n_nodes:,}", saved(edges, features), lambda: saved(edges), groups)
 
-    header = ("Nodes", "Seconds", "GB", "ACC", "Leiden seconds", "GB", "ACC")
-    print_table("20 planted groups, degree 20, 64 features", header, map(row, (10**5, 10**6)))
+    print_table(
+        "20 planted groups, degree 20, 64 features", BESIDE_LEIDEN, map(row, (10**5, 10**6))
+    )
 
 
-def dblp():
+def sparse():
+    edges, _, groups = skewed(300_000, seed=1)
+    cases = [("com_dblp", "com_dblp", nodesure.load_dataset("com_dblp")[1])]
+    cases.append(("300,000 skewed", saved(edges), groups))
+    rows = (_beside_leiden(title, path, lambda x=path: x, labels) for title, path, labels in cases)
+    print_table("Edges alone", BESIDE_LEIDEN, rows)
+
+
+def grown():
     graph, labels = nodesure.load_dataset("com_dblp")
-    cost, taken, found = peer("leiden", "com_dblp", labels)
-    whole, nmi = writing("run", "fit", "com_dblp"), scores(labels)["nmi"]
     is_old = np.random.default_rng(0).random(graph.n_nodes) > 0.01
     edges = np.column_stack(sp.triu(graph.adjacency).coords)
     np.savetxt(OUT / "old.txt", edges[is_old[edges].all(axis=1)], "%d")
     before = writing("run", "fit", OUT / "old.txt")
     applied = writing("new", "apply", OUT / "run", "com_dblp")
-    rows = [
-        ("Leiden", taken, cost.gigabytes, found["nmi"]),
-        ("fit", *whole, nmi),
-        ("fit, without 1% of the nodes", *before, ""),
-        ("apply of that, on all", *applied, scores(labels, "new")["nmi"]),
-    ]
-    print_table(
-        "com_dblp, the number of clusters not given", ("Work", "Seconds", "GB", "NMI"), rows
-    )
+    row = *before, *applied, scores(labels, "new")["nmi"], f"{applied[0] / before[0]:.2f}"
+    header = ("Seconds to fit", "GB", "Seconds to apply", "GB", "NMI", "Ratio")
+    print_table("com_dblp: fitted without 1% of its nodes, and applied to all", header, [row])
+
+
+def kinds():
+    """Three groups that only each kind of edge shows, at two sizes."""
+
+    def row(kind, n_nodes):
+        random, sources = np.random.default_rng(0), np.arange(n_nodes).repeat(10)
+        steps = random.choice(STEPS[kind], len(sources))
+        targets = 3 * random.integers(n_nodes // 3, size=len(sources)) + (sources + steps) % 3
+        table = pd.DataFrame({"source": sources, "target": targets})
+        if kind == "signed":
+            table["weight"] = np.where(steps, -1, 1)
+        if kind == "typed":
+            is_noise = np.arange(len(table)) % 2 == 1
+            table["kind"] = np.where(is_noise, "noise", "groups")
+            table.loc[is_noise, "target"] = random.integers(n_nodes, size=is_noise.sum())
+        table.to_parquet(OUT / "edges.parquet")
+        options = {"directed": ["--directed"], "typed": ["--edge-type", "kind"]}.get(kind, [])
+        cost = writing("run", "fit", OUT / "edges.parquet", *options)
+        return kind, f"{n_nodes:,}", *cost, scores(np.arange(n_nodes) % 3)["acc"]
+
+    rows = (row(kind, size) for kind in STEPS for size in (30_000, 300_000))
+    print_table("Kinds of graph", ("Kind", "Nodes", "Seconds", "GB", "ACC"), rows)
 
 
 def shapes():
@@ -219,6 +274,5 @@ def reading():
 
 if __name__ == "__main__":
     writing("run", "fit", "digits")  # so that no timed fit is the one that compiles the kernels
-    run_parts(
-        __doc__, commands, methods, reading, steps, million, dblp, shapes, ranks, report, ns4gc
-    )
+    parts = start, commands, methods, reading, steps, million, sparse, grown, shapes, kinds
+    run_parts(__doc__, *parts, ranks, report, ns4gc)
