@@ -221,7 +221,6 @@ def commands():
         graph = nodesure.read_graph(path)
         taken, result = seconds(nodesure.fit, graph, clusters=count)
         yield title, "fit", *writing("run", "fit", path, "--clusters", count), f"{taken:.2f}"
-        yield title, "of which CMDS", "", "", f"{result.summary['seconds']['sampling']:.2f}"
         work = {
             "check": (command("check", path), lambda: nodesure.read_graph(path)),
             "cut": (
@@ -236,6 +235,11 @@ def commands():
             "classify": (
                 writing("new", "classify", run, OUT / "labels.csv"),
                 lambda: result.classify(some),
+            ),
+            "links": (command("links", run, "--for", 1), result.links),
+            "export": (
+                command("export", run, "--out", OUT / "graph.graphml", "--force"),
+                lambda: result.to_graphml(OUT / "graph.graphml", force=True),
             ),
             "suggest": (command("suggest", run), result.suggest),
             "explain": (command("explain", run, 1), lambda: result.explain("1")),
