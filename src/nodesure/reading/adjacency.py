@@ -69,9 +69,7 @@ def _arcs(
     if weights is not None:
         is_kept &= weights != 0
     n_kept = int(np.count_nonzero(is_kept))
-    values = is_kept.astype(np.float32)
-    if weights is not None:
-        values = _in_range(np.multiply(weights, is_kept, dtype=np.float64), log)
+    values = is_kept.astype(np.float32) if weights is None else _in_range(weights * is_kept, log)
     if weights is not None and not adds:
         order = np.lexsort((values, -np.abs(values)))
         _, firsts = np.unique((sources * np.int64(n_nodes) + targets)[order], return_index=True)
@@ -96,9 +94,10 @@ def _pairs(arcs: sp.csr_array) -> sp.csr_array:
         np.array_equal(getattr(arcs, p), getattr(back, p)) for p in ("indptr", "indices", "data")
     ):
         return arcs
-    if (both := arcs + back).nnz == 2 * arcs.nnz:  # much faster, where no pair goes both ways
+    if arcs.data.min() == arcs.data.max():  # adding takes half the time of comparing
+        both = arcs + back
+        both.data[:] = arcs.data[0]
         return compact(both)
-    del both
     highest = arcs.maximum(back)
     if arcs.data.min(initial=0) >= 0:
         return compact(highest)
@@ -157,6 +156,7 @@ def _refuse_odd_weights(raw: RawGraph) -> None:
 
 def _in_range(weights: np.ndarray, log: Log) -> np.ndarray:
     """Only the ratios of weights matter, so those beyond float32 get another unit."""
+    weights = weights if weights.dtype == np.float32 else weights.astype(np.float64, copy=False)
     sizes = np.abs(weights)
     low, high = float(sizes.min(where=sizes > 0, initial=np.inf)), float(sizes.max(initial=0))
     if low < 1 / _HEAVIEST or high > _HEAVIEST:
@@ -164,7 +164,7 @@ def _in_range(weights: np.ndarray, log: Log) -> np.ndarray:
         unit = low**0.5 * high**0.5 if all_fit else high
         floor = "" if all_fit else f" Those below {1 / _HEAVIEST:.0e} of that count as so much."
         log.note(f"Weights are held in units of {unit:.3g}.{floor}")
-        weights = np.sign(weights) * np.maximum(sizes / unit, 1 / _HEAVIEST)
+        weights = np.sign(weights) * np.maximum(sizes / np.float64(unit), 1 / _HEAVIEST)
     # Rounded first and summed in double precision, so that the order of rows does not matter.
     weights[:] = weights.astype(np.float32)
     return weights

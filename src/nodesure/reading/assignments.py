@@ -15,8 +15,8 @@ from nodesure.errors import InputError
 from nodesure.graph import Graph
 from nodesure.reading.assemble import refuse_shifted
 from nodesure.reading.class_column import class_column
-from nodesure.reading.files import open_file
-from nodesure.reading.formats.matrices import ARRAY_KINDS, load_arrays, stored_labels
+from nodesure.reading.files import is_path
+from nodesure.reading.formats.matrices import loaded, stored_labels
 from nodesure.reading.ids import find_rows, row_numbers
 from nodesure.reading.libraries import as_array
 from nodesure.reading.options import Log
@@ -69,13 +69,12 @@ def read_assignments(
 
 def _as_table(source: Any, graph: Graph, node_ids: pa.Array, what: str, log: Log) -> Table:
     name = f"the {what}"
-    if isinstance(source, str | os.PathLike):
+    if is_path(source):
         inside = Path(source, "nodes.parquet")
-        file = open_file(inside if os.path.isfile(inside) else source)  # noqa: PTH113
-        if file.kind not in ARRAY_KINDS:
+        file = loaded(inside if os.path.isfile(inside) else source, log)  # noqa: PTH113
+        if file.arrays is None:
             return settle_header(file_table(file, log, LABEL_SHEETS), log, node_ids=node_ids)
-        arrays = load_arrays(file)
-        name, source = file.name, arrays.get("array", stored_labels(arrays))
+        name, source = file.name, file.arrays.get("array", stored_labels(file.arrays))
     if isinstance(source, pd.DataFrame):
         return frame_table(name, source)
     if isinstance(source, Mapping | pd.Series):

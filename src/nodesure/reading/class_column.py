@@ -22,8 +22,9 @@ BESIDE_IDS = ("name", "type", "batch", "probability")  # in any of those tables,
 
 
 def class_column(table: Table, id_column: int | None, are_labels: bool, log: Log) -> int:
-    others = [at for at in range(len(table.columns)) if at != id_column]
-    others = [at for at in others if not _is_counter(table, at)]
+    others = [
+        at for at in range(len(table.columns)) if at != id_column and not _is_counter(table, at)
+    ]
     if not others:
         raise InputError(
             f"{table.name} holds only ids. Give a table with an id column and one more."
@@ -57,7 +58,7 @@ def class_column(table: Table, id_column: int | None, are_labels: bool, log: Log
 
 def _result_columns(table: Table, others: list[int]) -> dict[str, int]:
     """By name, the columns that nodesure wrote. An added column may bear one of their names."""
-    names = {at: "_".join(words(table.header[at])) for at in others} if table.header else {}
+    names = {at: "_".join(words(table.heads[at])) for at in others}
     counts = Counter(names.values())
     if not (counts["cluster"] and counts["confidence"]) and not counts["label_confidence"]:
         return {}
@@ -74,7 +75,7 @@ def _result_columns(table: Table, others: list[int]) -> dict[str, int]:
         place = written.index(names[at])
         is_placed = all((ours[name] < at) == (written.index(name) < place) for name in ours)
         is_filled = len(_values(table, at)) == table.n_rows
-        return (table.header or ())[at] == names[at], is_filled, is_placed
+        return table.heads[at] == names[at], is_filled, is_placed
 
     for name in (name for name in written if counts[name] > 1):
         *_, second, best = sorted((at for at in names if names[at] == name), key=likeness)
@@ -86,7 +87,7 @@ def _result_columns(table: Table, others: list[int]) -> dict[str, int]:
 
 def _level_columns(table: Table, others: list[int]) -> list[tuple[int, int]]:
     """The cluster's and the confidence's column of each level, if the table holds levels.csv."""
-    places = {"_".join(words(table.header[at])): at for at in others} if table.header else {}
+    places = {"_".join(words(table.heads[at])): at for at in others}
     pairs = ((f"cluster_{level}", f"confidence_{level}") for level in count(1))
     found = takewhile(lambda pair: set(pair) <= places.keys(), pairs)
     return [(places[cluster], places[confidence]) for cluster, confidence in found]
@@ -113,12 +114,10 @@ def _among(table: Table, columns: list[int], doubtful: tuple[str, ...]) -> int:
 
 def _is_counter(table: Table, at: int) -> bool:
     """Row numbers or names, unlike answers that were given no heading."""
-    if not table.header or not is_row_counter(table.header[at]):
+    if not table.header or not is_row_counter(table.heads[at]):
         return False
-    values = _values(table, at)
-    return bool(at < max(table.n_index, 2) and values.nunique() == table.n_rows) or (
-        at < table.n_index or values.empty
-    )
+    n_values = _values(table, at).nunique()
+    return at < table.n_index or not n_values or (table.is_counter(at) and n_values == table.n_rows)
 
 
 def _values(table: Table, at: int) -> pd.Series:

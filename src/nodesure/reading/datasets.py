@@ -17,7 +17,7 @@ from nodesure.preprocessing.columns.values import dense
 from nodesure.preprocessing.neighbours import neighbour_graph
 from nodesure.reading.assemble import assemble
 from nodesure.reading.files import open_file
-from nodesure.reading.formats.matrices import ARRAY_KINDS, arrays_graph, load_arrays, stored_labels
+from nodesure.reading.formats.matrices import arrays_graph, load_arrays, loaded, stored_labels
 from nodesure.reading.options import Log, ReadOptions
 from nodesure.reading.published import CHECKSUMS, MATLAB_FILES, MATLAB_URL, PLANETOID, PLANETOID_URL
 from nodesure.wording import listed, quoted
@@ -36,8 +36,7 @@ def load_labelled(source: str | Path) -> tuple[Graph, Integers]:
     """As `load_dataset`, for a name or for a .mat or .npz file that holds labels."""
     if isinstance(source, str) and not Path(source).is_file() and not Path(source).suffix:
         return load_dataset(source)
-    file = open_file(source)
-    arrays = load_arrays(file) if file.kind in ARRAY_KINDS else {}
+    arrays = loaded(source, Log()).arrays or {}
     if stored_labels(arrays) is None:
         raise InputError(f"{source} holds no labels. Give a .mat or .npz with 'labels' or 'group'.")
     return _labelled(str(source), arrays)

@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 import charset_normalizer
 
@@ -20,19 +21,23 @@ from nodesure.reading.limits import check_unpacked
 from nodesure.wording import listed
 
 _PACKED_SUFFIXES = (".gz", ".bz2", ".xz", ".zip")
+_OPENERS: dict[bytes, Any] = {
+    b"\x1f\x8b": gzip.open,
+    rb"BZh\d1AY": bz2.open,
+    b"\xfd7zXZ": lzma.open,
+}
 _NOT_DATA = re.compile(r"(?i)(^|/)(\.|__macosx|readme|licen[cs]e|meta\.|ent\.)")
+_PICKLE = "a pickle, which could run code. Load it in Python and pass the object"
 _UNSUPPORTED = {
     b"\xd0\xcf\x11\xe0": "an old or password-protected Excel file. Save it as .xlsx or CSV",
-    b"\x80\x02": "a pickle, which could run code. Load it in Python and pass the object",
+    rb"\x80[\x02-\x05]": _PICKLE,
     b"%PDF": "a PDF. Export its table as CSV",
     b"SQLite format": "an SQLite database. Export its tables as CSV",
-    b"RDX": "R data. Export it with write.csv",
-    b"X\n\x00\x00": "R data. Export it with write.csv",
-    b"\x28\xb5\x2f\xfd": "packed with zstd. Unpack it first",
+    b"RDX|X\n\x00\x00": "R data. Export it with write.csv",
+    rb"\x28\xb5\x2f\xfd": "packed with zstd. Unpack it first",
     b"7z\xbc\xaf": "packed with 7-Zip. Unpack it first",
     b"version https://git-lfs": "a Git LFS pointer, not the data. Run `git lfs pull`",
 }
-_UNSUPPORTED |= dict.fromkeys((b"\x80\x03", b"\x80\x04", b"\x80\x05"), _UNSUPPORTED[b"\x80\x02"])
 
 
 @dataclass(frozen=True)
@@ -40,7 +45,8 @@ class File:
     name: str  # as the user gave it, for messages
     data: bytes
     suffix: str  # in lower case, without that of any compression
-    kind: str  # text, npz, npy, mat, xlsx, parquet, feather or hdf5
+    kind: str  # text, npz, npy, mat, xlsx, parquet, feather, hdf5, or set for a data set
+    arrays: dict[str, Any] | None = None  # by name, in place of the bytes of npz, npy and mat
 
     def utf8(self) -> bytes:
         text = self.data if self.data.isascii() else _recoded(self.data)
@@ -82,6 +88,10 @@ def parsing(
         ) from error
 
 
+def is_path(source: object) -> bool:
+    return isinstance(source, str | os.PathLike)
+
+
 def open_file(path: str | os.PathLike[str]) -> File:
     name, path = str(path), Path(path).expanduser()
     try:
@@ -93,7 +103,7 @@ def open_file(path: str | os.PathLike[str]) -> File:
         data, inner_name = _only_member(name, _decompressed(name, data))
         kind = _kind_of(data)
     for magic, cause in _UNSUPPORTED.items():
-        if data.startswith(magic):
+        if re.match(magic, data):
             raise InputError(f"{name} is {cause}.")
     suffixes = PurePosixPath((inner_name or path.name).lower()).suffixes
     suffix = next((each for each in suffixes[::-1] if each not in _PACKED_SUFFIXES), "")
@@ -101,17 +111,11 @@ def open_file(path: str | os.PathLike[str]) -> File:
 
 
 def _decompressed(name: str, data: bytes) -> bytes:
-    packed = io.BytesIO(data)
-    stream: io.BufferedIOBase
-    if data.startswith(b"\x1f\x8b"):
-        stream = gzip.GzipFile(fileobj=packed)
-    elif re.match(rb"BZh\d1AY", data):
-        stream = bz2.BZ2File(packed)
-    elif data.startswith(b"\xfd7zXZ"):
-        stream = lzma.LZMAFile(packed)  # noqa: SIM115
-    else:
+    opener = next((each for magic, each in _OPENERS.items() if re.match(magic, data)), None)
+    if opener is None:
         return data
-    unpacked = io.BytesIO()
+    packed, unpacked = io.BytesIO(data), io.BytesIO()
+    stream = opener(packed)
     while chunk := stream.read(2**24):
         unpacked.write(chunk)
         check_unpacked(name, unpacked.tell(), packed.tell())
@@ -138,7 +142,7 @@ def _only_member(name: str, data: bytes) -> tuple[bytes, str]:
 
 def _pick(name: str, members: list[str]) -> str:
     if any(member.endswith("data.pkl") for member in members):
-        raise InputError(f"{name} is {_UNSUPPORTED[bytes([0x80, 2])]}.")
+        raise InputError(f"{name} is {_PICKLE}.")
     members = [member for member in members if not _NOT_DATA.search(member.removeprefix("./"))]
     if len(members) != 1:
         raise InputError(

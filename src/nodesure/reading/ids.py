@@ -92,9 +92,8 @@ def _number_integers(columns: list[np.ndarray]) -> tuple[pa.Array, list[np.ndarr
     for each in columns:
         present[each] = True
     numbers = np.flatnonzero(present)
-    if len(numbers) <= high:
-        rows = np.cumsum(present, dtype=np.int32) - 1
-        columns = [rows[each] for each in columns]
+    rows, is_full = np.cumsum(present, dtype=np.int32) - 1, len(numbers) > high
+    columns = [each.astype(np.int32, copy=False) if is_full else rows[each] for each in columns]
     return pa.array(numbers).cast(pa.string()), columns
 
 

@@ -1,6 +1,5 @@
 """Node features that come apart from the edges: a table with ids, or a bare matrix."""
 
-import os
 import re
 from collections.abc import Mapping
 from dataclasses import replace
@@ -15,7 +14,7 @@ import pyarrow.compute as pc
 import scipy.sparse as sp
 
 from nodesure.errors import InputError
-from nodesure.reading.files import File, open_file
+from nodesure.reading.files import File, is_path
 from nodesure.reading.formats import matrices
 from nodesure.reading.ids import prefixed, row_numbers
 from nodesure.reading.libraries import as_array
@@ -32,42 +31,36 @@ from nodesure.reading.tables.table import Table, frame_table
 _NO_EDGES = np.empty(0, dtype=np.intp)
 
 
-def is_path(source: object) -> bool:
-    return isinstance(source, str | os.PathLike)
-
-
 def unlinked_points(source: Any, options: ReadOptions, log: Log) -> RawGraph:
     """Nodes with features and no edges yet."""
-    name = source.name if isinstance(source, File) else f"the {type(source).__name__}"
-    matrix = _feature_matrix(source)
-    if matrix is None:
-        rows = read_node_table(_table(source, None, log), None, options, log)
-    else:
-        check_declared_nodes(name, matrix.shape[0], matrix.size)
-        rows = node_matrix(name, matrix, row_numbers(matrix.shape[0]))
-    return RawGraph(name, rows.ids, _NO_EDGES, _NO_EDGES, own=(rows,), numbered=matrix is not None)
+    name, held = _table_or_matrix(source, None, log)
+    name = name if isinstance(source, File) else f"the {type(source).__name__}"
+    is_table = isinstance(held, Table)
+    rows = read_node_table(held, None, options, log) if is_table else _numbered(name, held)
+    return RawGraph(name, rows.ids, _NO_EDGES, _NO_EDGES, own=(rows,), numbered=not is_table)
 
 
-def _feature_matrix(source: Any) -> Any:
-    """The bare matrix that `source` holds, or None if it is a table."""
+def _numbered(name: str, matrix: Any) -> NodeRows:
+    check_declared_nodes(name, matrix.shape[0], matrix.size)
+    return node_matrix(name, matrix, row_numbers(matrix.shape[0]))
+
+
+def _table_or_matrix(source: Any, ids: pa.Array | None, log: Log) -> tuple[str, Any]:
+    """With its name."""
+    source = matrices.loaded(source, log) if is_path(source) else as_array(source)
     if isinstance(source, pd.DataFrame | pd.Series):
-        return None
+        return "the node table", frame_table("the node table", pd.DataFrame(source))
     if not isinstance(source, File):
-        matrix = as_array(source)
-        return matrix if sp.issparse(matrix) else np.atleast_1d(np.asarray(matrix))
-    if source.kind in matrices.ARRAY_KINDS:
-        return matrices.feature_array(source.name, matrices.load_arrays(source))
+        return "the node matrix", source if sp.issparse(source) else np.atleast_1d(
+            np.asarray(source)
+        )
+    if source.arrays is not None:
+        return source.name, matrices.feature_array(source.name, source.arrays)
     if matrices.MATRIX_MARKET.match(source.data):
-        return matrices.matrix_market(source.name, source.data)
-    return None
-
-
-def _table(source: Any, ids: pa.Array | None, log: Log) -> Table:
-    if not isinstance(source, File):
-        return frame_table("the node table", pd.DataFrame(source))
+        return source.name, matrices.matrix_market(source.name, source.data)
     if source.kind == "text" and ids is not None and _lists_ids(source.utf8(), ids):
-        return split_text(source.name, source.utf8(), log, separator="\t")
-    return file_table(source, log, NODE_SHEETS)
+        return source.name, split_text(source.name, source.utf8(), log, separator="\t")
+    return source.name, file_table(source, log, NODE_SHEETS)
 
 
 def _lists_ids(text: bytes, ids: pa.Array) -> bool:
@@ -87,13 +80,11 @@ def node_rows(
     by_type = isinstance(nodes, Mapping)
     is_list = isinstance(nodes, list | tuple) and len(nodes) and all(map(_is_source, nodes))
     sources = list(nodes.values()) if by_type else nodes if is_list else [nodes]
-    titles = (
-        [str(key) for key in nodes] if by_type else [_title(*each) for each in enumerate(sources)]
-    )
-    parts = []
-    for at, (source, title) in enumerate(zip(sources, titles, strict=True)):
-        place = at if len(sources) > 1 else None
-        parts.append(_rows(source, title, place, raw, has_order, options, log))
+    titles = [*map(str, nodes)] if by_type else [_title(*each) for each in enumerate(sources)]
+    parts = [
+        _rows(source, titles[at], at if sources[1:] else None, raw, has_order, options, log)
+        for at, source in enumerate(sources)
+    ]
     if len(parts) > 1:
         log.require_matched("--id", [options.id] if options.id else [])
     return parts if options.node_type else with_types(parts, titles, raw, by_type)
@@ -118,30 +109,25 @@ def _rows(
     log: Log,
 ) -> NodeRows:
     """`place` is the table's among several."""
-    if is_path(nodes):
-        nodes = open_file(nodes)
-        log.paths.add(nodes.name)
-    matrix = _feature_matrix(nodes)
-    if matrix is None:
-        sides = {
-            kind: pc.utf8_slice_codeunits(raw.ids.filter(raw.tags["types"] == kind), len(prefix))
-            for kind, prefix in raw.prefixes.items()
-        }
-        ids = pc.unique(pa.concat_arrays([raw.ids, *sides.values()])) if sides else raw.ids
-        rows = read_node_table(_table(nodes, ids, log), ids, options, log, place is not None)
+    sides = {
+        kind: pc.utf8_slice_codeunits(raw.ids.filter(raw.tags["types"] == kind), len(prefix))
+        for kind, prefix in raw.prefixes.items()
+    }
+    ids = pc.unique(pa.concat_arrays([raw.ids, *sides.values()])) if sides else raw.ids
+    name, held = _table_or_matrix(nodes, ids, log)
+    if isinstance(held, Table):
+        rows = read_node_table(held, ids, options, log, place is not None)
         if not sides or pc.any(pc.is_in(rows.ids, raw.ids)).as_py():
             return rows
         side = side_of(rows, sides, title, place)
         log.note(f"The rows of {title} are nodes of type {side!r}.")
         return replace(rows, ids=prefixed(rows.ids, raw.prefixes[side]))
-    name = nodes.name if isinstance(nodes, File) else "the node matrix"
     if has_order or (raw.is_matrix and raw.own):
-        return node_matrix(name, matrix, raw.ids)
-    check_declared_nodes(name, matrix.shape[0], matrix.size)
-    ids = row_numbers(matrix.shape[0])
-    if not set(raw.ids.to_pylist()) <= set(ids.to_pylist()):
+        return node_matrix(name, held, raw.ids)
+    rows = _numbered(name, held)
+    if not pc.all(pc.is_in(raw.ids, rows.ids)).as_py():
         raise InputError(
-            f"{name} has no ids, so its rows stand for the nodes 0 to {len(ids) - 1:,}, but the "
-            "graph has other ids. Give a table with an id column."
+            f"{name} has no ids, so its rows stand for the nodes 0 to {len(rows.ids) - 1:,}, but "
+            "the graph has other ids. Give a table with an id column."
         )
-    return node_matrix(name, matrix, ids)
+    return rows

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from nodesure.arrays import Texts
 from nodesure.errors import InputError
@@ -17,19 +18,19 @@ from nodesure.preprocessing.columns.values import text_of
 from nodesure.reading.assemble import assemble, without_columns
 from nodesure.reading.cells import Cells
 from nodesure.reading.datasets import dataset_arrays, is_dataset
-from nodesure.reading.files import File, open_file, parsing
+from nodesure.reading.files import File, is_path, parsing
 from nodesure.reading.formats import matrices
 from nodesure.reading.formats.text_graphs import text_graph
 from nodesure.reading.libraries import library_of
 from nodesure.reading.linking import linked
-from nodesure.reading.node_sources import is_path, node_rows, unlinked_points
+from nodesure.reading.node_sources import node_rows, unlinked_points
 from nodesure.reading.objects import object_graph
 from nodesure.reading.options import TAG_OPTIONS, Log, ReadOptions, is_column
 from nodesure.reading.raw import OTHER, NodeRows, RawGraph
 from nodesure.reading.tables.keys import IdMismatchError
 from nodesure.reading.tables.layouts import table_graph
 from nodesure.reading.tables.nodes import node_columns
-from nodesure.reading.tables.sources import EDGE_SHEETS, TABLE_KINDS, file_table
+from nodesure.reading.tables.sources import EDGE_SHEETS, file_table
 from nodesure.wording import counted, listed
 
 Column = str | int
@@ -124,6 +125,7 @@ def _read(source: Any, nodes: Any, options: ReadOptions) -> Graph:
     for option, column in (("--edge-type", options.edge_type), ("--time", options.time)):
         if is_column(column) and option not in log.matched:
             raise InputError(f"{option}: the edges of {raw.name} have no columns. Leave it out.")
+    pa.default_memory_pool().release_unused()  # the tables' room, before the matrices are built
     graph = assemble(raw, _inner_rows(raw, outer, options, log), outer, options, log)
     graph = _apply_choices(graph, options, log)
     if options.knn:
@@ -158,15 +160,14 @@ def _read(source: Any, nodes: Any, options: ReadOptions) -> Graph:
 
 
 def _opened(source: Any, log: Log) -> Any:
-    """A path as a File or an AnnData. A data set's name, or an object, stays as it is."""
+    """A path or a data set's name as a File or an AnnData. An object stays as it is."""
     if not is_path(source):
         return source
     path = Path(source).expanduser()
     if isinstance(source, str) and not os.path.isfile(path) and is_dataset(source):  # noqa: PTH113
-        return source
+        return File(source, b"", "", "set", dataset_arrays(source))
     is_result = os.path.isfile(path / "graph.npz")  # noqa: PTH113
-    file = open_file(path / "graph.npz" if is_result else source)
-    log.paths.add(file.name)
+    file = matrices.loaded(path / "graph.npz" if is_result else source, log)
     return _annotated_file(file) if file.kind == "hdf5" else file
 
 
@@ -177,25 +178,22 @@ def _raw_graph(
     source = _opened(source, log)
     if library_of(source) == "anndata":
         source = Cells.of(source, options)
+    options = source.options(options) if isinstance(source, Cells) else options
+    own = options.beside_node_table() if has_table else options
+    is_graph = isinstance(source, Graph) or (isinstance(source, File) and source.kind == "set")
     if isinstance(source, Cells):
-        options = source.options(options)
-    return _listed(source, options.beside_node_table() if has_table else options, log), options
-
-
-def _listed(source: Any, options: ReadOptions, log: Log) -> RawGraph:
-    if isinstance(source, str):
-        return matrices.arrays_graph(source, dataset_arrays(source), options, log)
-    if isinstance(source, Cells):
-        return replace(object_graph(source.data, options, log), genes=source.genes)
-    if options.knn and library_of(source) in (None, "torch") and not isinstance(source, Graph):
-        return unlinked_points(source, options, log)
-    if not isinstance(source, File):
-        return object_graph(source, options, log)
-    if source.kind == "text":
-        return text_graph(source, options, log)
-    if source.kind in TABLE_KINDS:
-        return table_graph(file_table(source, log, EDGE_SHEETS), options, log)
-    return matrices.arrays_graph(source.name, matrices.load_arrays(source), options, log)
+        raw = replace(object_graph(source.data, own, log), genes=source.genes)
+    elif own.knn and library_of(source) in (None, "torch") and not is_graph:
+        raw = unlinked_points(source, own, log)
+    elif not isinstance(source, File):
+        raw = object_graph(source, own, log)
+    elif source.arrays is not None:
+        raw = matrices.arrays_graph(source.name, source.arrays, own, log)
+    elif source.kind == "text":
+        raw = text_graph(source, own, log)
+    else:
+        raw = table_graph(file_table(source, log, EDGE_SHEETS), own, log)
+    return raw, options
 
 
 def _annotated_file(file: File) -> Any:

@@ -1,6 +1,7 @@
 """Matrix Market, MATLAB and NumPy files."""
 
 import io
+import os
 import re
 import zlib
 from collections.abc import Mapping
@@ -11,7 +12,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from nodesure.errors import InputError
-from nodesure.reading.files import File, parsing
+from nodesure.reading.files import File, open_file, parsing
 from nodesure.reading.formats.graph_file import saved_graph
 from nodesure.reading.limits import check_declared_nodes, check_unpacked
 from nodesure.reading.objects import array_graph, own_graph
@@ -58,6 +59,13 @@ def matrix_market(name: str, text: bytes) -> Any:
 
 def read_matrix_market(name: str, text: bytes, options: ReadOptions, log: Log) -> RawGraph:
     return matrix_graph(name, matrix_market(name, text), options, log, first_id=1)
+
+
+def loaded(path: str | os.PathLike[str], log: Log) -> File:
+    """Any file. One of arrays gives up its bytes for those, so that both are not held."""
+    file = open_file(path)
+    log.paths.add(file.name)
+    return replace(file, data=b"", arrays=load_arrays(file)) if file.kind in ARRAY_KINDS else file
 
 
 def load_arrays(file: File) -> dict[str, Any]:

@@ -6,7 +6,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from nodesure.errors import InputError
 from nodesure.reading.ids import number_nodes, without_blank_ids
 from nodesure.reading.options import Log, ReadOptions
 from nodesure.reading.raw import RawGraph, two_sided
@@ -24,7 +23,7 @@ def edge_table_graph(table: Table, options: ReadOptions, log: Log) -> RawGraph:
     table = _with_cytoscape_ends(_without_size_line(table, log))
     ends = end_columns(table, options, log)
     if table.header is None:
-        _refuse_uneven_rows(table)
+        table.require_even_rows(" Add --layout adjlist if each line is a node and its neighbours.")
     if len(table.columns) > 2 + (not table.from_text):
         log.note(f"Edges run from {table.title(ends[0])} to {table.title(ends[1])}.")
     if options.skip_blank_ids:
@@ -71,17 +70,3 @@ def _with_cytoscape_ends(table: Table) -> Table:
     ends = pc.extract_regex(table.columns[header.index(name)], _CYTOSCAPE_EDGE)
     columns = [*table.columns, *ends.flatten()]
     return replace(table, columns=columns, header=[*header, "source", "target"])
-
-
-def _refuse_uneven_rows(table: Table) -> None:
-    """Without a header, a name that holds the separator would shift the cells after it."""
-    if not table.from_text or not table.columns[-1].null_count:
-        return
-    widths = sum(column.is_valid().to_numpy().astype(int) for column in table.columns)
-    usual = np.bincount(widths).argmax()
-    row = int(np.argmax(widths != usual))
-    raise InputError(
-        f"{table.place(row)} has {np.asarray(widths)[row]} cells where most lines have {usual}. "
-        "Correct it, put quotes around names that hold the separator, or add --layout adjlist "
-        "if each line is a node and its neighbours."
-    )

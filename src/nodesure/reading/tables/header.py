@@ -111,7 +111,8 @@ def _is_header(
 def _labels_columns(first: list[str], body: Table, of_edges: bool) -> bool:
     """Whether the row is pandas' 0, 1, 2, a square matrix's labels, or names beside a corner."""
     numbers = [str(at) for at in range(len(first))]
-    if first == numbers and first[1:] and (first[3:] or body.kind(0) not in (*NUMBERS, "blank")):
+    is_over_words = first[:2] == ["0", "1"] and body.kind(0) == "words"
+    if (first == numbers and first[3:]) or is_over_words:
         return True
     if of_edges and len(set(first)) == len(first) == body.n_rows > 5:
         return True

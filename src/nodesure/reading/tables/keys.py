@@ -29,7 +29,12 @@ def keyed_rows(
     table = without_total(table, log, node_ids)
     if not table.n_rows:
         raise InputError(f"{table.name} has a header but no rows. Check the export.")
-    _check_short_rows(table, log)
+    if table.header is None or table.separator == " ":
+        table.require_even_rows()
+    if table.from_text and (n_short := table.columns[-1].null_count):
+        first = table.place(pc.index(table.columns[-1].is_null(), True).as_py())
+        short = counted(n_short, "short row")
+        log.note(f"Found {short}, whose last cells count as blank (the first: {first}).")
     column = _id_column(table, node_ids) if wanted is None else table.column_for("--id", wanted)
     if column is None:
         log.note(f"{table.name} has no id column, so nodes are numbered from 0 (see --id).")
@@ -47,22 +52,6 @@ def keyed_rows(
         log.note(f"Merged {counted(table.n_rows - len(ids), 'repeated row')} in {table.name}.")
         return table.take_rows(firsts), ids, column
     return table, ids.take(codes), column
-
-
-def _check_short_rows(table: Table, log: Log) -> None:
-    if not table.from_text or not table.columns[-1].null_count:
-        return
-    short = table.columns[-1].is_null().to_numpy()
-    if table.header is None or table.separator == " ":
-        row = int(np.argmax(short if short.mean() < 0.5 else ~short))
-        raise InputError(
-            f"{table.place(row)} does not have as many cells as the other lines. Fill in what is "
-            "missing, and put quotes around text that holds the separator."
-        )
-    log.note(
-        f"Found {counted(int(short.sum()), 'short row')}, whose last cells count as blank "
-        f"(the first: {table.place(int(np.argmax(short)))})."
-    )
 
 
 def _refuse_conflicts(table: Table, id_column: int, first_of_row: np.ndarray) -> None:

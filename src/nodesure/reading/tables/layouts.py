@@ -91,7 +91,7 @@ def _matrix(table: Table, options: ReadOptions, log: Log) -> RawGraph | None:
     width, is_asked = len(table.columns), options.layout == "matrix"
     has_corner = width > 4 and table.is_counter(0) and table.kind(1) in NUMBERS
     is_incidence = options.bipartite and bool(table.header) and (is_asked or has_corner)
-    is_bare = not table.header and (width < 5 or (is_asked and options.bipartite))
+    is_bare = not table.header and (width < 5 or (is_asked and not table.is_distinct(0)))
     has_labels = is_incidence or (width == table.n_rows + 1 and not is_bare)
     cells = table.take_columns(range(has_labels, width))
     names = as_text(pa.array(table.heads, pa.string()), table.from_text).to_pylist()

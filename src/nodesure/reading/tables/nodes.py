@@ -127,10 +127,10 @@ def _numbers(table: Table, at: int, log: Log) -> np.ndarray | None:
     column = table.columns[at]
     if pa.types.is_temporal(column.type) and not pa.types.is_duration(column.type):
         return None
-    sample = cells.read_numbers(column[:200], table.separator)
+    sample = table.numbers(at, 200)
     if len(sample.unreadable) > max(sample.n_known, 2):
         return None
-    numbers = sample if len(column) <= 200 else cells.read_numbers(column, table.separator)
+    numbers = sample if len(column) <= 200 else table.numbers(at)
     n_unreadable = len(numbers.unreadable)
     if numbers.n_known < LEAST_NUMERIC_SHARE * (numbers.n_known + n_unreadable):
         return None
@@ -153,12 +153,11 @@ def _numbers(table: Table, at: int, log: Log) -> np.ndarray | None:
 
 def _holds_codes(table: Table, at: int, numbers: cells.Numbers) -> bool:
     """Postal and other codes: by their name, or by their leading zeros."""
-    if not (numbers.values > 1).any() or numbers.has_fractions:
-        return False
     column = table.columns[at][:1000]
     is_text = pa.types.is_string(column.type)
     is_padded = is_text and pc.any(pc.match_substring_regex(column, r"^\s*0\d{3,}$")).as_py()
-    return bool(is_padded or is_named(table.heads[at], CODE))
+    is_proposed = is_padded or is_named(table.heads[at], CODE)
+    return bool(is_proposed and (numbers.values > 1).any() and not numbers.has_fractions)
 
 
 def read_classes(table: Table, column: int, log: Log, are_labels: bool) -> Texts:

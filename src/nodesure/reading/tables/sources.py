@@ -14,7 +14,6 @@ from nodesure.reading.tables.delimited import split_text
 from nodesure.reading.tables.table import Table, plain_column, row_number
 from nodesure.wording import listed, quoted
 
-TABLE_KINDS = ("text", "xlsx", "parquet", "feather")
 EDGE_SHEETS = ("edge", "link", "connection", "relation")
 NODE_SHEETS = ("node", "vert", "element", "attribute", "feature")
 LABEL_SHEETS = ("label", "class", "cluster", *NODE_SHEETS)
@@ -22,14 +21,13 @@ LABEL_SHEETS = ("label", "class", "cluster", *NODE_SHEETS)
 
 def file_table(file: File, log: Log, sheets: Sequence[str]) -> Table:
     """In a workbook, the first sheet whose name holds one of `sheets`, else the largest."""
-    log.paths.add(file.name)
     if file.kind == "text":
         return split_text(file.name, file.utf8(), log)
     if file.kind == "xlsx":
         with parsing(file.name, "an Excel workbook"):
             text = _sheet_as_text(file, log, sheets)
         return split_text(file.name, text, log, separator=",")
-    if file.kind not in TABLE_KINDS:
+    if file.kind not in ("parquet", "feather"):
         raise InputError(
             f"{file.name} is not a table. Give CSV, Excel or Parquet with an id column."
         )

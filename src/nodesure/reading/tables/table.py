@@ -119,6 +119,17 @@ class Table:
         )
         return next((row for row in found if row >= 0), -1)
 
+    def require_even_rows(self, remedy: str = "") -> None:
+        """Without a header, text that holds the separator would shift the cells after it."""
+        if self.from_text and self.columns[-1].null_count:
+            widths = np.sum([column.is_valid().to_numpy() for column in self.columns], axis=0)
+            usual = np.bincount(widths).argmax()
+            row = int(np.argmax(widths != usual))
+            raise InputError(
+                f"{self.place(row)} has {widths[row]} cells where most lines have {usual}. Fill in "
+                f"what is missing, or put quotes around text that holds the separator.{remedy}"
+            )
+
     def column_for(self, option: str, wanted: str) -> int:
         column = find_column(self.names, wanted, self.n_index)
         if column is None:
