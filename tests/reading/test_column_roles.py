@@ -36,6 +36,7 @@ def table(header, row, ties=TIES):
         ("who,whom,left,right", "{},{},0.{n},1.{n}"),
         ("from,to,kind,colour", "{},{},k{odd},k{n}"),
         ("kind,from,to", "k{odd},{},{}"),
+        ("Unnamed: 0.1,Unnamed: 0,who,whom,kind", "1{n},1{n},{},{},k"),
     ],
 )
 def test_the_ends_hold_the_nodes(header, row, ties, write):
@@ -48,8 +49,14 @@ def test_a_time_name_over_words_may_be_an_end(write):
     assert edges_of(read_graph(write(table("who,day,count", "{},{},2")))) == dict.fromkeys(TIES, 2)
 
 
-def test_ids_with_a_point_are_no_measurements(write):
-    papers = [("0704.0001", "0704.0002"), ("0704.0002", "0801.1234")]
+def test_numbered_names_may_stand_beside_others(write):
+    graph = read_graph(write(table("0,1,date", "{},{},2021-03-0{n}")))
+    assert edges_of(graph) == dict.fromkeys(TIES, 1)
+
+
+@pytest.mark.parametrize("ids", [("0704.0001", "0704.0002", "0801.1234"), ("3:16", "3:17", "4:10")])
+def test_ids_with_a_point_or_a_colon_are_no_measurements(ids, write):
+    papers = [ids[:2], ids[1:]]
     graph = read_graph(write(table("citing,cited,weight", "{},{},3", papers)))
     assert edges_of(graph) == dict.fromkeys(papers, 3)
 

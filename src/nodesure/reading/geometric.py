@@ -18,11 +18,8 @@ from nodesure.reading.tables.table import Table, arrow_column, row_number
 
 
 def geometric_graph(name: str, data: Any, options: ReadOptions, log: Log) -> RawGraph:
-    read = _heterogeneous if hasattr(type(data), "node_types") else _homogeneous
-    return read(name, data, options, log)
-
-
-def _homogeneous(name: str, data: Any, options: ReadOptions, log: Log) -> RawGraph:
+    if hasattr(type(data), "node_types"):
+        return _heterogeneous(name, data, options, log)
     edge_index = getattr(data, "edge_index", None)
     if edge_index is None and not (options.knn and getattr(data, "x", None) is not None):
         raise InputError(

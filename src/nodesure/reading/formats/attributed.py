@@ -62,13 +62,12 @@ def attributed_graph(
 def _id_attribute(
     name: str, nodes: Mapping[Any, Attributes], usual: str | None, options: ReadOptions, log: Log
 ) -> str | None:
-    is_chosen = any(options.id in each for each in nodes.values())
-    if options.id == "id" and not is_chosen:
+    held = {key for each in nodes.values() for key, value in each.items() if value is not None}
+    is_chosen = options.id in held
+    attribute = options.id if is_chosen or options.id == "id" else usual
+    if attribute not in held:
         return None
-    attribute = options.id if is_chosen else usual
     values = [each.get(attribute) for each in nodes.values()]
-    if attribute is None or all(value is None for value in values):
-        return None
     if len({str(value) for value in values if value not in (None, "")}) == len(values):
         log.note(f"Nodes are named by their {quoted(attribute)}; --id id keeps their numbers.")
         return attribute

@@ -37,10 +37,9 @@ def read_gml(name: str, text: bytes, options: ReadOptions, log: Log) -> RawGraph
     with parsing(name, "GML"):
         graph = nx.parse_gml(strict, label=None)
     nodes = {node: _plain(attributes) for node, attributes in graph.nodes(data=True)}
-    has_labels = any("label" in attributes for attributes in nodes.values())
     edges = [(one, other, _plain(attributes)) for one, other, attributes in graph.edges(data=True)]
     directed = graph.graph.get(_ESCAPE + "directed")
-    named_by = "label" if has_labels else "name"
+    named_by = "label" if any("label" in each for each in nodes.values()) else "name"
     return attributed_graph(name, nodes, edges, options, log, named_by, directed)
 
 

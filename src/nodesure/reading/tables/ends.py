@@ -7,18 +7,11 @@ from nodesure.reading.ids import NO_ID
 from nodesure.reading.options import Log, ReadOptions
 from nodesure.reading.tables.cells import NUMBERS
 from nodesure.reading.tables.table import SAMPLE_ROWS, Table
-from nodesure.reading.tables.vocabulary import (
-    ID,
-    TIME,
-    WEIGHT,
-    is_bound,
-    is_named,
-    named_like,
-    named_pairs,
-)
+from nodesure.reading.tables.vocabulary import ID, TIME, WEIGHT, is_bound, is_named, named_pairs
 from nodesure.wording import listed
 
 Pair = tuple[int, int]
+_ID_KINDS = ("words", "whole")
 
 
 def end_columns(table: Table, options: ReadOptions, log: Log) -> Pair:
@@ -43,11 +36,7 @@ def _evident_ends(table: Table, aside: list[int]) -> Pair:
         # An edge list with its lower id first is much like a range, so a rival must show.
         has_rival = sum(at < min(pair) for at in free) > 1
         has_rival |= not all(is_bound(table.heads[at]) for at, _ in pairs)
-        are_alone = len(table.columns) - table.n_index == 2
-        are_ids = are_alone or all(_holds_ids(table, at) for at in pair)
-        # Ids with a point, as arXiv's, occur on both sides.
-        are_ids |= table.kind(pair[0]) in NUMBERS and _n_shared(table, *pair) > 0
-        if are_ids and not (has_rival and _is_range(table, pair)):
+        if _could_be_ends(table, pair) and not (has_rival and _is_range(table, pair)):
             return pair
         free = [at for at in free if at not in pair]
     if len(free) < 2:
@@ -69,11 +58,11 @@ def _possible_ends(table: Table, aside: list[int]) -> list[int]:
     """The columns that are not row numbers, weights, times, fractions, arrows or set `aside`."""
     free = [at for at in range(len(table.columns)) if at not in aside]
     free = [at for at in free[:20] if not (free[2:] and table.is_counter(at))]
-    measures = named_like(f"{WEIGHT} {TIME}" if free[2:] else "weight", table.heads[:40])
-    free = [at for at in free if at not in measures or table.kind(at) == "words"]
+    usual = f"{WEIGHT} {TIME}" if free[2:] else "weight"
+    free = [at for at in free if not is_named(table.heads[at], usual) or table.kind(at) == "words"]
     if free[2:] and is_named(table.heads[free[0]], ID) and table.is_distinct(free[0]):
         free = free[1:] if _n_shared(table, free[1], free[2]) else []  # it names the rows
-    return [at for at in free[:12] if len(table.columns) == 2 or _holds_ids(table, at)]
+    return [at for at in free[:12] if len(table.columns) == 2 or table.kind(at) in _ID_KINDS]
 
 
 def _ends_by_values(table: Table, free: list[int]) -> Pair | None:
@@ -110,14 +99,19 @@ def _later_pair_fits_better(table: Table) -> bool:
     return len(second) > 5 and late > max(0.4, 2 * early)
 
 
-def _holds_ids(table: Table, at: int) -> bool:
-    return table.kind(at) in ("words", "whole")
+def _could_be_ends(table: Table, pair: Pair) -> bool:
+    """Dates could not, nor measurements. Ids such as arXiv's 0704.0001 occur on both sides."""
+    kinds = set(map(table.kind, pair))
+    if len(table.columns) - table.n_index == 2 or kinds.issubset(_ID_KINDS):
+        return True
+    return kinds.isdisjoint(("dates", "blank")) and _n_shared(table, *pair) > 0
 
 
 def _is_range(table: Table, pair: Pair) -> bool:
-    """Such as start and end, with numbers that never go down."""
+    """Such as start and end, with times of day or with numbers that never go down."""
     low, high = (table.numbers(at, SAMPLE_ROWS).values for at in pair)
-    return is_bound(table.heads[pair[0]]) and bool((low <= high).any() and not (low > high).any())
+    never_falls = (low <= high).any() and not (low > high).any()
+    return is_bound(table.heads[pair[0]]) and bool(never_falls or table.kind(pair[0]) == "clock")
 
 
 def _n_shared(table: Table, one: int, other: int) -> int:

@@ -69,49 +69,53 @@ def _refuse_conflicts(table: Table, id_column: int, first_of_row: np.ndarray) ->
 
 
 def _id_column(table: Table, node_ids: pa.Array | None) -> int | None:
-    """The column that holds the graph's ids; among several that do, the one named like an id."""
+    """Names propose it, then its place. Distinct values that are the graph's ids confirm it."""
     width, heads = len(table.columns), table.heads
     named = [at for at in named_like(ID, heads) if not is_named(heads[at], CLASS)]
     sure = [at for at in named if is_named(heads[at], SURE_ID)]
     counters = list(filter(table.is_counter, range(width)))
     leading = next((at for at in range(width) if at not in counters), 0)
     likely = [*named, leading, *counters]
+    if node_ids is None:
+        return next(iter(sure or [at for at in likely if _names_rows(table, at)]), None)
     others = (at for at in (*range(min(width, 30)), width - 1) if _may_hold(table, at, node_ids))
-    values = {at: _distinct_text(table, at) for at in dict.fromkeys((*likely, *others))}
-    keys = [at for at in values if len(values[at]) >= 0.9 * table.n_rows]
-    counts = [row_numbers(table.n_rows, first) for first in (0, 1)]
-    counting = [at for at in (leading, *counters) if any(map(values[at].equals, counts))]
-    if node_ids is None:  # a first column of distinct numbers may be measurements
-        kind = table.kind(leading)
-        names_rows = kind != "fractions" and (kind != "whole" or not table.header)
-        if not (names_rows or leading in counting or is_named(heads[leading], ID)):
-            likely.remove(leading)
-        return next(iter(sure + [at for at in keys if at in likely]), None)
-    found = {at: pc.sum(pc.is_in(values[at], value_set=node_ids)).as_py() or 0 for at in values}
-    # Measurements and row numbers can equal ids by chance, so they must fit well to count.
-    fitting = [at for at in keys if found[at] >= (0.5 if at in likely else 0.9) * len(values[at])]
-    fitting += [
-        at  # codes that not every row has
-        for at in values
-        if 2 * found[at] > len(node_ids)
-        and table.kind(at) == "words"
-        and len(values[at]) >= 0.9 * has_id(table, at).sum()
-    ]
+    found, fitting = {}, []
+    for at in dict.fromkeys((*likely, *others)):
+        values = _distinct_text(table, at)
+        found[at] = pc.sum(pc.is_in(values, value_set=node_ids)).as_py() or 0
+        # Words may be codes that not every row has. Numbers may equal some ids by chance.
+        are_codes = table.kind(at) == "words" and 2 * found[at] > len(node_ids)
+        is_key = len(values) >= 0.9 * (has_id(table, at).sum() if are_codes else table.n_rows)
+        if is_key and (are_codes or found[at] >= (0.5 if at in likely else 0.9) * len(values)):
+            fitting.append(at)
     if sure or {*named, leading}.difference(counters).intersection(fitting):
-        fitting = [at for at in fitting if not (at in counters and at in counting)]
+        fitting = [at for at in fitting if not (at in counters and _counts_rows(table, at))]
     best = max((found[at] for at in fitting), default=0)
-    fitting = [at for at in fitting if found[at] >= 0.9 * best]
-    fitting = [at for at in sure if found[at] > best / 2] + fitting
-    fitting += [at for at in likely if found[at] and not (sure and at in counters)]
-    if not fitting:
+    choices = [at for at in sure if found[at] > best / 2]
+    choices += [at for at in fitting if found[at] >= 0.9 * best]
+    choices += [at for at in likely if found[at] and not (sure and at in counters)]
+    if not choices:
         raise _mismatch(table, likely[0], node_ids)
-    return fitting[0]
+    return choices[0]
 
 
-def _may_hold(table: Table, column: int, node_ids: pa.Array | None) -> bool:
+def _names_rows(table: Table, at: int) -> bool:
+    """With no graph to match. Distinct numbers under another name may be measurements."""
+    kind, is_proposed = table.kind(at), is_named(table.heads[at], ID) or table.is_counter(at)
+    is_measured = kind == "fractions" or (kind == "whole" and bool(table.header))
+    is_key = len(_distinct_text(table, at)) >= 0.9 * table.n_rows
+    return is_key and (is_proposed or not is_measured or _counts_rows(table, at))
+
+
+def _counts_rows(table: Table, at: int) -> bool:
+    text = _distinct_text(table, at)
+    return any(text.equals(row_numbers(table.n_rows, first)) for first in (0, 1))
+
+
+def _may_hold(table: Table, column: int, node_ids: pa.Array) -> bool:
     """Measurements are many and slow to spell out, so their first rows must show an id."""
-    if node_ids is None or table.kind(column) != "fractions":
-        return node_ids is not None
+    if table.kind(column) != "fractions":
+        return True
     return bool(pc.any(pc.is_in(node_ids, table.slice_rows(0, 100).text(column))).as_py())
 
 

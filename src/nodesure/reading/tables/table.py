@@ -97,9 +97,9 @@ class Table:
         return pd.Series(spelled_alike(values), dtype=object), encoded.indices.to_numpy()
 
     def is_counter(self, column: int) -> bool:
-        """Whether it is named and placed as row numbers are."""
-        is_in_front = column < max(2, self.n_index)
-        return bool(self.header) and is_in_front and is_row_counter(self.heads[column])
+        """Whether it is named as row numbers are. A blank or a # must also stand in front."""
+        name, is_in_front = self.heads[column], column < max(2, self.n_index)
+        return bool(self.header) and is_row_counter(name) and (is_in_front or len(name) > 1)
 
     def is_distinct(self, column: int) -> bool:
         cells = self.columns[column]
