@@ -235,11 +235,12 @@ def bitcoin():
 
 @kept()
 def unlike_figures(name, count):
-    """Each class in turn has no labels. The shares left without one: of it, and of the others."""
+    """Each class in turn has no labels. The shares left without one: of it, and of labelled ones."""
     labels, rng, figures = dataset(name)[1], np.random.default_rng(0), []
     for missing in range(labels.max() + 1):
         given, rest = np.split(rng.permutation(np.flatnonzero(labels != missing)), [count])
         is_blank = classified(name, given, label_all=False).nodes["label"].isna().to_numpy()
+        rest = rest[np.isin(labels[rest], labels[given])]
         figures.append([is_blank[labels == missing].mean(), is_blank[rest].mean()])
     return 100 * np.mean(figures, axis=0)
 

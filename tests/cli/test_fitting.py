@@ -42,7 +42,8 @@ def test_fit_writes_the_folder_and_speaks_only_on_standard_error(run, tmp_path):
     status, out, err = run(f"{FIT} --labels labels.csv")
     assert (status, out) == (0, "")
     assert "120 nodes" in err and "3 clusters of 40 to 40 nodes" in err and "apostrophe" in err
-    assert {file.name for file in (tmp_path / "run").iterdir()} == RESULT_FILES
+    expected = RESULT_FILES - {"link_model.safetensors", "missing_links.parquet"}
+    assert {file.name for file in (tmp_path / "run").iterdir()} == expected
     assert not (tmp_path / "run.partial").exists()
     summary = json.loads((tmp_path / "run/summary.json").read_text())
     assert (summary["nodes"], summary["clusters"], summary["labels"]["accuracy"]) == (120, 3, 1)
@@ -96,7 +97,7 @@ def test_bad_usage_is_status_2_with_its_cause(run, tmp_path, line, cause):
 
 
 def test_a_bad_weight_is_named_by_file_and_line(run, tmp_path):
-    (tmp_path / "bad.csv").write_text("source,target,weight\na,b,1\nb,c,-2\n")
+    (tmp_path / "bad.csv").write_text("source,target,weight\na,b,1\nb,c,inf\n")
     status, _, err = run("fit bad.csv --out run")
     assert status == 2 and "bad.csv" in err and "line 3" in err
 

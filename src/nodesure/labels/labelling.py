@@ -102,11 +102,11 @@ def _with_labels(
     if len(classes) > 1:
         probabilities, members = classifier.predict(nodes)
         is_asked, is_given = likeness.has_labelled_type | (known >= 0), known >= 0
+        chosen = np.where(is_given, known, probabilities.argmax(axis=1))
         is_unlike = (foreignness > 0) & classifier.abstains
         if classifier.reach and likeness.has_labelled_type.any():
-            is_unlike |= classifier.reach.is_beyond(likeness.excess)
+            is_unlike |= classifier.reach.is_beyond(likeness.excess, chosen)
         is_unlike &= is_asked & ~is_given
-        chosen = np.where(is_given, known, probabilities.argmax(axis=1))
         members[is_given, known[is_given]] = True
         probabilities[~is_asked], members[~is_asked] = np.nan, False
         columns = {

@@ -28,23 +28,28 @@ LEAST_CLASS, LEAST_LABELS = 3, 9
 class Reach:
     cut: float  # above the excess of nearly all labels, each with itself held out
     median: float  # of the nodes' excess in the graph of the fit
+    is_measured: Mask  # for each class; a very few labels do not show how far it reaches
 
     @classmethod
     def fit(cls, excess: "Excess", rows: Integers, classes: Integers) -> Self | None:
         """`rows` are labelled, and begin with the landmarks. None if there are too few."""
         # Held out, one of a class's very few labels is rightly unlike the rest.
-        places = np.flatnonzero(np.bincount(classes)[classes] >= LEAST_CLASS)
+        is_measured = np.bincount(classes) >= LEAST_CLASS
+        places = np.flatnonzero(is_measured[classes])
         if len(places) < LEAST_LABELS:
             return None
         held_out = excess.without(range(N_FOLDS))[rows[places], places % N_FOLDS]
         cut = max(LEAST_CUT, float(np.quantile(held_out, QUANTILE))) + MARGIN / len(places)
-        return cls(cut, float(np.median(excess.without([-1])[excess.is_counted])))
+        return cls(cut, float(np.median(excess.without([-1])[excess.is_counted])), is_measured)
 
-    def is_beyond(self, excess: "Excess") -> Mask:
-        """Another sample lies further from the labels throughout, which is allowed for."""
+    def is_beyond(self, excess: "Excess", likeliest: Integers) -> Mask:
+        """`likeliest` is each node's class.
+
+        Another sample lies further from the labels throughout, which is allowed for.
+        """
         values = excess.without([-1])[:, 0]
         shift = max(float(np.median(values[excess.is_counted])) - self.median, 0)
-        return np.asarray(values > self.cut + shift)
+        return np.asarray((values > self.cut + shift) & self.is_measured[likeliest])
 
 
 class Excess:
