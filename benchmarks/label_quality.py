@@ -235,7 +235,7 @@ def bitcoin():
 
 @kept()
 def unlike_figures(name, count):
-    """Each class in turn has no labels. The shares left without one: of it, and of labelled ones."""
+    """Each class in turn has no labels. Left without one: the share of it, and of the others."""
     labels, rng, figures = dataset(name)[1], np.random.default_rng(0), []
     for missing in range(labels.max() + 1):
         given, rest = np.split(rng.permutation(np.flatnonzero(labels != missing)), [count])
