@@ -15,6 +15,7 @@ from nodesure.clusters.linkage import (
     is_real,
     merged,
 )
+from nodesure.clusters.louvain import by_modularity
 from nodesure.clusters.support import Support
 from nodesure.recipe import Recipe
 from tests.graphs import is_same, planted_graph
@@ -119,3 +120,18 @@ def test_two_trees_within_a_random_graph_have_no_border():
     sums = sums_of(graph, groups)
     assert sums.pairs[WEIGHT, 0, 1] < 0.1 * sums.pairs[WEIGHT, 0, 0]
     assert not is_real(0, 1, sums, rule_for(sums))
+
+
+def test_patches_of_a_random_graph_make_one_leaf_though_each_pair_has_a_border():
+    graph = planted_graph(900, degree=10, inside=0, signal=None)[0]
+    degrees = graph.adjacency.sum(axis=1)
+    patches = by_modularity(graph.adjacency, degrees, 3.0, np.random.default_rng(0))
+    sums = sums_of(graph, patches)
+    similarity = sums.pairs[WEIGHT] / np.outer(sums.sizes, sums.sizes)
+    # As one group of a much larger graph, from which each patch stands out.
+    rule, together = RULE._replace(n_nodes=9e5, volume=9e6), np.zeros(len(similarity), np.int64)
+    first, whole = (
+        merged(similarity.astype("f4"), sums_of(graph, patches), together, together, rule, last)
+        for last in (BELOW_LEAVES, ACROSS_FENCES)
+    )
+    assert len(first) < len(whole) and (whole[:, 3] == BELOW_LEAVES).all()

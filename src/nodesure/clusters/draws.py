@@ -101,15 +101,25 @@ class Draws:
 
 
 def mixtures(
-    points: Floats, sizes: np.ndarray, recipe: Recipe, generator: torch.Generator
+    points: Floats,
+    sizes: np.ndarray,
+    recipe: Recipe,
+    generator: torch.Generator,
+    finalists: int = 1,
 ) -> list[Groups]:
-    """The best of several starts, for each number of components in `sizes`."""
+    """The best of several starts, for each number of components in `sizes`.
+
+    Several `finalists` are taken from as many times more starts, and fitted to all the points.
+    """
     everything = torch.from_numpy(points)
     micro = kmeans.micro_clusters(everything, recipe.micro_clusters, generator)
     prior, found = recipe.size_prior * float(everything.var(dim=0, correction=0).sum()), []
     for size in sizes.clip(max=len(micro.sizes)):
-        starts = kmeans.seeded(micro, size, recipe.mixture_starts, generator)
+        starts = kmeans.seeded(micro, size, finalists * recipe.mixture_starts, generator)
         ends, fits = kmeans.refined(micro, starts, prior)
+        if finalists > 1:
+            starts = Centres(*(part[fits.topk(finalists).indices] for part in ends))
+            ends, fits = kmeans.refined(Centres(everything, torch.ones(len(points))), starts, prior)
         best = Centres(*(part[fits.argmax()] for part in ends))
         found.append(kmeans.nearest(everything, best, prior).int().numpy())
     return found

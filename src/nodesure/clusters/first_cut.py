@@ -13,6 +13,7 @@ from nodesure.clusters.tree import Tree
 from nodesure.config import Settings
 from nodesure.maths import kmeans
 
+FINALISTS = 6  # with fewer, seeds end in different optima
 TRIAL_SWEEPS = 15  # on a graph without groups, the usual many would be for nothing
 
 
@@ -72,7 +73,7 @@ def _of_count(
 
     def mixture(points: Floats, rows: Groups) -> Groups:
         generator = kmeans.generator_of(random)
-        (groups,) = mixtures(points, np.array([count]), settings.recipe, generator)
+        (groups,) = mixtures(points, np.array([count]), settings.recipe, generator, FINALISTS)
         groups = renumbered(np.where(ground.islands >= 0, groups[rows], -1))
         return groups if np.bincount(groups + 1, minlength=count + 1)[1:].min() >= least else found
 

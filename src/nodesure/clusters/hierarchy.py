@@ -89,8 +89,9 @@ class Hierarchy:
         else:
             leaves = clusters
         if not is_exact:
-            # A few more borders, which showed once nodes had settled, make no level of their own.
-            if finest and tree.n_leaves < nodes.recipe.level_step * len(parents):
+            # Where the block model holds, a few borders that settling showed join the main level.
+            is_near = tree.n_leaves < nodes.recipe.level_step * len(parents)
+            if finest and is_near and not main.block_model.misfit(nodes.recipe):
                 clusters, parents, finest = leaves, np.zeros(tree.n_leaves, np.int64), None
                 main = Partition.around(nodes, groups, parents, random)
                 main = main.learned(nodes, groups, True, random)[0]

@@ -54,13 +54,15 @@ def merged(
 ) -> np.ndarray:
     """A row per merge: the group that stays, the one that joins it, their similarity, the round.
 
-    Each group offers to join the one most like it; the likest offer is taken. In the first round,
-    a group looks only along its ties (a small one, all over its island), and makes no offer across
-    a real border. The arguments are overwritten.
+    Each group offers to join the one most like it; the likest offer is taken. In the first round, a
+    group looks only along its ties (a small one, all over its island), and makes no offer across a
+    real border. Two trees within a random graph can pass for such a pair, so the borders below each
+    later merge must also beat chance together, or it makes one leaf. The arguments are overwritten.
     """
     count, sizes = len(fences), sums.sizes
     merges, n_merges = np.zeros((count, 4)), 0
     is_alive, partners, offers = np.ones(count, np.bool_), np.full(count, -1), np.full(count, -1.0)
+    surplus = np.zeros(count)  # what a group's borders gain beyond chance
     for stage in range(last_round + 1):
         is_stale = is_alive.copy()
         while count:
@@ -88,10 +90,14 @@ def merged(
             gone = partners[kept]
             merges[n_merges, 0], merges[n_merges, 1] = kept, gone
             merges[n_merges, 2], merges[n_merges, 3] = offers[kept], stage
+            if stage == WITHIN_FENCES and offers[kept] > 0:
+                gain = _chance_gain(kept, gone, sums, rule, np.inf) + surplus[kept] + surplus[gone]
+                surplus[kept] = max(gain, 0)
+                merges[n_merges, 3] = BELOW_LEAVES if gain < 0 else stage
             n_merges, is_alive[gone], offers[gone] = n_merges + 1, False, -1
             share = sizes[gone] / (sizes[kept] + sizes[gone])
             _absorb(similarity, kept, gone, 1 - share, share, is_alive)
-            for layer in range(len(sums.pairs) * (stage == BELOW_LEAVES)):
+            for layer in range(len(sums.pairs) * (stage != ACROSS_FENCES)):
                 _absorb(sums.pairs[layer], kept, gone, 1.0, 1.0, is_alive)
             sizes[kept] += sizes[gone]
             sums.volumes[kept] += sums.volumes[gone]
@@ -104,6 +110,11 @@ def merged(
                     or partner in (kept, gone)
                     or (partner >= 0 and similarity[kept, group] > similarity[group, partner])
                 )
+    is_in_leaf = np.zeros(count, np.bool_)
+    for at in range(n_merges - 1, -1, -1):
+        kept, gone = int(merges[at, 0]), int(merges[at, 1])
+        if is_in_leaf[kept] or merges[at, 3] == BELOW_LEAVES:
+            merges[at, 3], is_in_leaf[kept], is_in_leaf[gone] = BELOW_LEAVES, True, True
     return merges[:n_merges]
 
 
@@ -112,12 +123,14 @@ def is_real(a: int, b: int, sums: Sums, rule: Rule) -> bool:
     n_a, n_b, pairs = sums.sizes[a], sums.sizes[b], sums.pairs
     if min(n_a, n_b) < rule.least_size:
         return False
-    cost = _cost(n_a, n_b)
-    by_features, by_signs = _features_gain(a, b, sums) / cost, _signs_gain(a, b, sums, rule) / cost
-    # One search raises the gains of the edges and of their signs together.
-    if by_features + max(by_signs, _edges_share(a, b, sums, rule)) < rule.chance_share:
+    # The smaller must also stand out from the whole graph, among which it was picked.
+    if _chance_gain(a, b, sums, rule, _standing_out(a if n_a < n_b else b, sums, rule)) < 0:
         return False
-    if by_features + by_signs > rule.gap_share or pairs[EMBEDDED, a, b] <= pairs[SAMPLED, a, b] / 2:
+    by_gap = _features_gain(a, b, sums) + _signs_gain(a, b, sums, rule)
+    if (
+        by_gap > rule.gap_share * _cost(n_a, n_b)
+        or pairs[EMBEDDED, a, b] <= pairs[SAMPLED, a, b] / 2
+    ):
         return True
     inner = 0.0
     for side in (a, b):
@@ -128,28 +141,27 @@ def is_real(a: int, b: int, sums: Sums, rule: Rule) -> bool:
 
 
 @compiled
-def _edges_share(a: int, b: int, sums: Sums, rule: Rule) -> float:
-    """The gain over the cost: of parting the two or, if less, the smaller from the whole graph.
+def _chance_gain(a: int, b: int, sums: Sums, rule: Rule, most_share: float) -> float:
+    """Beyond chance, if the edges gain at most this share of the cost."""
+    weights, n_a, n_b = sums.pairs[WEIGHT], sums.sizes[a], sums.sizes[b]
+    share = _parting(n_a, n_b, weights[a, a], weights[b, b], weights[a, b], rule)
+    cost = _cost(n_a, n_b)
+    # One search raises the gains of the edges and of their signs together.
+    by_edges = max(_signs_gain(a, b, sums, rule), min(share, most_share) * cost)
+    return _features_gain(a, b, sums) + by_edges - rule.chance_share * cost
 
-    Any two trees within a random graph have few edges between them.
-    """
-    weights, sizes, small = (
-        sums.pairs[WEIGHT],
-        sums.sizes,
-        a if sums.sizes[a] < sums.sizes[b] else b,
-    )
-    of_pair = _parting(sizes[a], sizes[b], weights[a, a], weights[b, b], weights[a, b], rule)
-    size, inside, leaving = (
-        sizes[small],
-        weights[small, small],
-        sums.volumes[small] - weights[small, small],
-    )
+
+@compiled
+def _standing_out(group: int, sums: Sums, rule: Rule) -> float:
+    size, inside = sums.sizes[group], sums.pairs[WEIGHT, group, group]
+    leaving = sums.volumes[group] - inside
     rest = rule.volume - inside - 2 * leaving
-    return min(of_pair, _parting(size, rule.n_nodes - size, inside, rest, leaving, rule))
+    return _parting(size, rule.n_nodes - size, inside, rest, leaving, rule)
 
 
 @compiled
 def _parting(n_a: float, n_b: float, in_a: float, in_b: float, across: float, rule: Rule) -> float:
+    """The block model's gain over the cost."""
     density = (in_a + in_b + 2.0 * across) / ((n_a + n_b) * (n_a + n_b - 1))
     # As if each node had a usual loop, without which a small group looks less dense than it is.
     own_a, own_b = in_a + density * n_a, in_b + density * n_b
