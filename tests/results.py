@@ -28,13 +28,13 @@ def labelled_result():
     names = tuple(f"{MARKUP}{column}" for column in range(16))
     labels = {ids[row]: f"{MARKUP}{groups[row]}" for row in range(60)}
     graph = replace(graph, ids=ids, feature_names=names)
-    return nodesure.fit(graph, clusters=3, labels=labels, epochs=5)
+    return nodesure.fit(graph, clusters=3, labels=labels)
 
 
 @cache
 def plain_result():
     """No features and no labels, and the number of clusters is chosen."""
-    return nodesure.fit(planted_graph(n_nodes=150, inside=0.95, signal=None)[0], epochs=5)
+    return nodesure.fit(planted_graph(n_nodes=150, inside=0.95, signal=None)[0])
 
 
 @cache
@@ -49,7 +49,7 @@ def nested_graph():
 @cache
 def nested_result(clusters=None):
     """The four groups are shown. With `clusters`, the two lone nodes get a guess."""
-    result = nodesure.fit(nested_graph(), clusters=clusters, epochs=2)
+    result = nodesure.fit(nested_graph(), clusters=clusters)
     return result if clusters else result.cut(clusters=4)
 
 
@@ -63,7 +63,7 @@ def audited_result():
 @cache
 def six_groups(signal=None, **options):
     """The fit of `nested_groups`."""
-    return nodesure.fit(nested_groups(signal=signal)[0], epochs=1, **options)
+    return nodesure.fit(nested_groups(signal=signal)[0], **options)
 
 
 def with_recipe(graph, clusters=None, **changes):

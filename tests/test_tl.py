@@ -40,7 +40,7 @@ def adata(prepared):
 
 def test_fit_annotates_in_place_and_survives_a_file(adata, scanpy, tmp_path):  # noqa: F811
     adata.obs["known"] = adata.obs["type"].where(np.arange(150) < 30)
-    assert tl.fit(adata, 3, labels="known", epochs=3, out=tmp_path / "run") is None
+    assert tl.fit(adata, 3, labels="known", out=tmp_path / "run") is None
     adata.write_h5ad(tmp_path / "cells.h5ad")
     read, result = scanpy.read_h5ad(tmp_path / "cells.h5ad"), nodesure.load(tmp_path / "run")
     assert list(read.obs["nodesure"].cat.categories) == ["0", "1", "2"]
@@ -58,7 +58,7 @@ def test_levels_and_unplaced_cells_survive_a_file(scanpy, tmp_path):  # noqa: F8
     edges = graph.adjacency[::-1, ::-1]
     cells = scanpy.AnnData(obs=pd.DataFrame(index=graph.ids[::-1]), obsp={"connectivities": edges})
     cells.obs["given"] = np.where(np.arange(122) < 62, "late", "early")
-    tl.fit(cells, epochs=1, out=tmp_path / "run")
+    tl.fit(cells, out=tmp_path / "run")
     tl.audit(cells, "given")
     cells.write_h5ad(tmp_path / "cells.h5ad")
     read, result = (
@@ -80,7 +80,7 @@ def test_levels_and_unplaced_cells_survive_a_file(scanpy, tmp_path):  # noqa: F8
 
 def test_a_copy_takes_the_chosen_keys(adata, tmp_path):
     adata.layers["doubled"] = 2 * adata.X
-    options = {"layer": "doubled", "neighbors_key": "few", "out": tmp_path / "run", "epochs": 1}
+    options = {"layer": "doubled", "neighbors_key": "few", "out": tmp_path / "run"}
     copy = tl.fit(adata, key_added="ns", copy=True, **options)
     graph = nodesure.load(tmp_path / "run").graph
     assert "ns" not in adata.obs
@@ -108,7 +108,7 @@ def test_features_follow_the_neighbours(adata, scanpy, tmp_path, built, asked, u
     wide = scanpy.AnnData(np.tile(adata.X, 5), adata.obs, uns=adata.uns, obsp=dict(adata.obsp))
     wide.obsm = {"X_pca": adata.obsm["X_pca"], "X_harmony": adata.X[:, 4:8].copy()}
     scanpy.pp.neighbors(wide, **built)
-    tl.fit(wide, 3, epochs=1, out=tmp_path / "run", **asked)
+    tl.fit(wide, 3, out=tmp_path / "run", **asked)
     graph, matrix = nodesure.load(tmp_path / "run").graph, wide.obsm.get(used, wide.X)
     assert wide.uns["nodesure"]["params"]["use_rep"] == used
     assert np.array_equal(graph.features[graph.rows_of(wide.obs_names)], matrix[:, :width])
@@ -129,9 +129,9 @@ def test_a_data_frame_in_obsm_keeps_its_names(adata, tmp_path):
 
 
 def test_a_second_fit_leaves_nothing_stale(adata):
-    tl.fit(adata, 3, labels="type", epochs=1)
+    tl.fit(adata, 3, labels="type")
     adata.uns["nodesure_colors"] = ["red", "green", "blue"]
-    tl.fit(adata, 2, epochs=1)
+    tl.fit(adata, 2)
     assert "nodesure_label" not in adata.obs
     assert "nodesure_colors" not in adata.uns
 
@@ -183,7 +183,7 @@ def expressed(kinds, seed=0):
 def reference(tmp_path_factory):
     """The cells, and their result folder."""
     cells, folder = expressed(np.arange(240) % 4), tmp_path_factory.mktemp("reference")
-    tl.fit(cells, labels="kind", epochs=1, out=folder)
+    tl.fit(cells, labels="kind", out=folder)
     return cells, folder
 
 
@@ -191,7 +191,7 @@ def test_fit_and_tl_fit_agree_from_an_object_and_from_a_file(reference, tmp_path
     cells, folder = reference
     cells.write_h5ad(tmp_path / "cells.h5ad")
     for source in (cells, tmp_path / "cells.h5ad"):
-        found = nodesure.fit(source, labels=cells.obs["kind"], epochs=1)
+        found = nodesure.fit(source, labels=cells.obs["kind"])
         assert_same_tables(found, nodesure.load(folder))
 
 
@@ -213,13 +213,13 @@ def test_clusters_found_on_components_are_described_by_genes_and_effect_sizes(re
 def test_genes_that_differ_by_chance_describe_nothing(reference):
     cells = reference[0].copy()
     cells.X = cells.X[np.random.default_rng(0).permutation(cells.n_obs)]
-    tl.fit(cells, epochs=1)
+    tl.fit(cells)
     assert list(cells.uns["nodesure"]["clusters"]["distinguishing_features"]) == [""] * 4
 
 
 def test_components_without_genes_describe_nothing(reference, tmp_path):
     bare = anndata.AnnData(obsm={"X_pca": reference[0].obsm["X_pca"]})
-    tl.fit(bare, n_pcs=6, epochs=1, out=tmp_path)
+    tl.fit(bare, n_pcs=6, out=tmp_path)
     result = nodesure.load(tmp_path)
     assert len(result.graph.columns) == 6
     assert set(result.cut(clusters=3).tree["distinguishing_features"]) == {""}
@@ -228,7 +228,7 @@ def test_components_without_genes_describe_nothing(reference, tmp_path):
 def test_the_dendrogram_is_the_tree_and_scanpy_draws_it(scanpy, tmp_path):  # noqa: F811
     graph, pairs, _ = nested_groups(signal=3)
     cells = anndata.AnnData(graph.features, obsp={"connectivities": sp.csr_matrix(graph.adjacency)})
-    tl.fit(cells, 6, epochs=1)
+    tl.fit(cells, 6)
     cells.write_h5ad(tmp_path / "cells.h5ad")
     cells = anndata.read_h5ad(tmp_path / "cells.h5ad")
     drawn = cells.uns["dendrogram_nodesure"]
@@ -242,7 +242,7 @@ def test_the_dendrogram_is_the_tree_and_scanpy_draws_it(scanpy, tmp_path):  # no
 def test_restrict_to_splits_some_clusters_and_keeps_the_others(reference, tmp_path):
     cells = reference[0].copy()
     cells.obs["broad"] = cells.obs["kind"].astype(str).replace({"type1": "T", "type2": "T"})
-    tl.fit(cells, restrict_to=("broad", ["T"]), epochs=1)
+    tl.fit(cells, restrict_to=("broad", ["T"]))
     cells.write_h5ad(tmp_path / "cells.h5ad")
     assert list(cells.obs["nodesure_R"].cat.categories) == ["T,0", "T,1", "type0", "type3"]
     assert is_same(cells.obs["kind"], cells.obs["nodesure_R"])
@@ -255,12 +255,12 @@ def test_with_a_batch_key_neighbours_are_found_again_and_clusters_mix(adata, sca
     adata.obs["donor"] = list("AB") * 75
     adata.obsm["X_pca"][1::2] += np.float32([0, 0, 12, -12, 12])
     scanpy.pp.neighbors(adata, use_rep="X_pca")
-    tl.fit(adata, epochs=1, key_added="plain")
-    tl.fit(adata, batch_key="donor", epochs=1)
+    tl.fit(adata, key_added="plain")
+    tl.fit(adata, batch_key="donor")
     assert is_within(adata.obs["plain"], adata.obs["donor"])
     assert is_same(adata.obs["type"], adata.obs["nodesure"])
     assert adata.uns["nodesure"]["clusters"]["batches"].str.count(r"[AB] \(\d\d\)").eq(2).all()
-    found = nodesure.fit(adata, batch="donor", epochs=1).nodes.set_index("id")["cluster"]
+    found = nodesure.fit(adata, batch="donor").nodes.set_index("id")["cluster"]
     assert list(found[adata.obs_names]) == list(adata.obs["nodesure"].cat.codes)
 
 
@@ -268,7 +268,7 @@ def test_cells_in_tissue_are_linked_within_their_section(reference, tmp_path):
     cells = reference[0].copy()
     cells.obsm["spatial"] = np.tile(np.random.default_rng(0).random((120, 2)), (2, 1))
     cells.obs["section"] = np.repeat(["a", "b", "c"], [120, 117, 3])
-    tl.fit(cells, spatial=True, batch_key="section", epochs=1, out=tmp_path)
+    tl.fit(cells, spatial=True, batch_key="section", out=tmp_path)
     graph = nodesure.load(tmp_path).graph
     rows = graph.rows_of(cells.obs_names)
     edges, nearest = (
@@ -300,7 +300,7 @@ def test_apply_repeats_a_fit_on_components(reference):
 
 def test_a_model_fitted_on_genes_takes_them_from_cells_that_have_components(reference):
     cells = reference[0]
-    result = nodesure.fit(anndata.AnnData(cells.X, cells.obs[[]], cells.var), epochs=1)
+    result = nodesure.fit(anndata.AnnData(cells.X, cells.obs[[]], cells.var))
     assert is_same(result.apply(cells).nodes["cluster"], result.nodes["cluster"])
 
 

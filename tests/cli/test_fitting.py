@@ -35,7 +35,7 @@ def run(tmp_path, monkeypatch, capfd):
     return run
 
 
-FIT = "fit edges.csv --nodes nodes.csv --clusters 3 --epochs 2 --out run"
+FIT = "fit edges.csv --nodes nodes.csv --clusters 3 --out run"
 
 
 def test_fit_writes_the_folder_and_speaks_only_on_standard_error(run, tmp_path):

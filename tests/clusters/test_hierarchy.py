@@ -23,8 +23,7 @@ def test_more_resolution_never_gives_fewer_clusters(knn):
     graph = nested_groups(signal=3.5)[0]
     graph = nodesure.read_graph(graph.features, knn=knn) if knn else graph
     counts = [
-        len(nodesure.fit(graph, resolution=each, epochs=1).clusters)
-        for each in (0.1, 0.5, 1, 2, 5, 30)
+        len(nodesure.fit(graph, resolution=each).clusters) for each in (0.1, 0.5, 1, 2, 5, 30)
     ]
     assert counts == sorted(counts) and counts[0] < counts[-1]
 
@@ -37,5 +36,5 @@ def test_no_level_has_a_cluster_below_the_least_size(least, count):
 
 def test_a_lower_least_size_finds_smaller_groups():
     graph, groups = planted_graph(600, degree=16, inside=0.9, signal=None)
-    result = nodesure.fit(joined(graph, clique(7), [(0, 0)]), min_cluster_size=5, epochs=1)
+    result = nodesure.fit(joined(graph, clique(7), [(0, 0)]), min_cluster_size=5)
     assert is_same(np.r_[groups, [3] * 7], result.nodes["cluster"])

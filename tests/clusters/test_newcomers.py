@@ -13,7 +13,7 @@ each_signal = pytest.mark.parametrize("signal", [None, 3])
 @each_signal
 def test_newcomers_are_placed_at_every_level_and_are_sure(signal):
     (graph, _, groups), is_old = nested_groups(signal=signal), np.arange(240) % 5 > 0
-    before = nodesure.fit(part_of(graph, is_old), epochs=1)
+    before = nodesure.fit(part_of(graph, is_old))
     after = before.apply(graph)
     for old, new in zip(levels_of(before), levels_of(after), strict=True):
         assert new[is_old].tolist() == old.tolist()
@@ -31,7 +31,7 @@ def test_a_new_community_on_one_edge_is_novel_and_never_sure(signal, is_labelled
     if signal:  # they look like one old cluster, so only their edges give them away
         community = replace(community, features=graph.features[groups == 0][:60] + 0.1)
     labels = {row: "abc"[groups[row]] for row in range(30)} if is_labelled else None
-    before = nodesure.fit(part_of(graph, np.arange(600) < 540), labels=labels, epochs=1)
+    before = nodesure.fit(part_of(graph, np.arange(600) < 540), labels=labels)
     after = before.apply(joined(graph, community, [(0, 0)]))
     nodes = after.nodes
     usual, foreign = nodes[540:600], nodes[600:]

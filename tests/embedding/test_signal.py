@@ -43,6 +43,6 @@ def test_neighbours_agree_on_one_direction_fewer_than_there_are_groups(signal, e
 )
 def test_the_signal_is_whatever_holds_the_groups(signal, inside):
     graph, groups = planted_graph(900, signal=signal, inside=inside)
-    result = nodesure.fit(graph, clusters=3, epochs=5)
+    result = nodesure.fit(graph, clusters=3)
     assert (result.summary["evidence"]["agreeing_directions"] > 0) == bool(signal and inside)
     assert adjusted_rand_score(groups, result.nodes["cluster"]) > 0.9

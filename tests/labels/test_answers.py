@@ -32,7 +32,7 @@ def said(outcome):
 def fitted(is_labelled):
     graph, groups = planted_graph(90)
     labels = {str(row): "pqr"[groups[row]] for row in range(15)} if is_labelled else None
-    return nodesure.fit(graph, clusters=3, labels=labels, epochs=1)
+    return nodesure.fit(graph, clusters=3, labels=labels)
 
 
 @pytest.fixture(params=[False, True], ids=["no labels yet", "labelled"])

@@ -20,7 +20,7 @@ NAMES = np.array(["007", "1.0", "fraud ring", "é"], dtype=object)
 @cache
 def fitted(inside=0.5):
     graph, groups = planted_graph(3000, 4, degree=6, inside=inside, signal=0.7)
-    return nodesure.fit(graph, clusters=4, epochs=10), NAMES[groups]
+    return nodesure.fit(graph, clusters=4), NAMES[groups]
 
 
 def classified(rows, inside=0.5, **options):
@@ -90,7 +90,7 @@ def test_predictions_do_not_rest_on_the_order_of_the_known_labels():
 
 def test_spellings_in_a_label_column_are_one_class():
     nodes = pd.DataFrame({"id": range(6), "kind": ["ok", "OK", "ok", "Bad", "Bad", "bad "]})
-    result = nodesure.fit(nx.cycle_graph(6), nodes, label_column="kind", epochs=1)
+    result = nodesure.fit(nx.cycle_graph(6), nodes, label_column="kind")
     assert result.nodes["given_label"].tolist() == ["ok"] * 3 + ["Bad"] * 3
 
 
@@ -134,6 +134,6 @@ def test_a_column_that_repeats_the_labels_is_never_a_feature():
     graph, groups = planted_graph()
     leaky = replace(graph, features=np.column_stack([graph.features, groups]).astype(np.float32))
     labels = dict(zip(graph.ids[:90], NAMES[groups[:90]], strict=True))
-    assert nodesure.fit(leaky, labels=labels, epochs=1).summary["features"] == 16
+    assert nodesure.fit(leaky, labels=labels).summary["features"] == 16
     with pytest.raises(nodesure.InputError, match="feature 16"):
-        nodesure.fit(leaky, epochs=1).classify(labels)
+        nodesure.fit(leaky).classify(labels)

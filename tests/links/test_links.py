@@ -30,7 +30,7 @@ def world():
     kept, hidden = (
         graph_of(SIZE, sources[mask], targets[mask]) for mask in (~is_hidden, is_hidden)
     )
-    return nodesure.fit(kept, epochs=1), hidden.adjacency
+    return nodesure.fit(kept), hidden.adjacency
 
 
 def on(graph):
@@ -100,7 +100,7 @@ def test_a_random_graph_promises_nothing():
 
 def test_features_link_nodes_that_have_no_edges():
     graph, groups = planted_graph(SIZE, 20, degree=3, inside=1, signal=5)
-    table = nodesure.fit(graph, epochs=1).links(graph.ids[np.diff(graph.adjacency.indptr) == 0])
+    table = nodesure.fit(graph).links(graph.ids[np.diff(graph.adjacency.indptr) == 0])
     sources, targets = ends(table)
     assert np.mean(groups[sources] == groups[targets]) > 0.9
 
@@ -134,7 +134,7 @@ def test_users_get_items(is_typed):
 @pytest.mark.parametrize("name", AWKWARD)
 def test_awkward_graphs(name):
     graph = AWKWARD[name]
-    result = nodesure.fit(graph, epochs=1)
+    result = nodesure.fit(graph)
     if graph.n_edges < 10:
         with pytest.raises(nodesure.InputError, match="at least 10"):
             result.links()

@@ -14,7 +14,7 @@ from tests.results import assert_levels_agree
 
 
 def fit(graph, **options):
-    return nodesure.fit(graph, **{"epochs": 5} | options)
+    return nodesure.fit(graph, **options)
 
 
 @pytest.mark.parametrize("name", AWKWARD)
@@ -103,7 +103,7 @@ def test_nothing_has_a_cell_per_pair_of_nodes():
             return result
 
     with Largest():
-        fit(planted_graph(17_000)[0], clusters=3, epochs=2)
+        fit(planted_graph(17_000)[0], clusters=3)
     assert 17_000 < Largest.cells <= 17_000 * 512
 
 

@@ -93,7 +93,7 @@ def assert_finds(groups, clusters):
 @pytest.mark.parametrize("name", GROUPED)
 def test_every_group_is_found_and_no_level_splits_one(name):
     graph, groups = GROUPED[name]()
-    result = nodesure.fit(graph, epochs=1)
+    result = nodesure.fit(graph)
     assert_finds(groups, result.nodes["cluster"])
     assert_finds(groups, levels_of(result)[-1])
     assert (result.nodes["status"] == "sure").groupby(groups).mean().min() > 0.8
@@ -102,7 +102,7 @@ def test_every_group_is_found_and_no_level_splits_one(name):
 
 @pytest.mark.parametrize("name", UNGROUPED)
 def test_without_groups_nothing_is_sure_and_the_warning_says_so(name):
-    result = nodesure.fit(UNGROUPED[name](), epochs=1)
+    result = nodesure.fit(UNGROUPED[name]())
     assert result.summary["levels"] == [1] and not result.nodes["sure_level"].any()
     assert any("one population or a continuum" in each for each in result.summary["warnings"])
     assert_levels_agree(result)
@@ -118,25 +118,25 @@ def test_nested_groups_give_both_levels(signal):
 def test_features_dealt_to_other_nodes_do_not_hide_the_edges_groups():
     graph, groups = planted_graph(450, degree=16, inside=0.85, signal=3)
     graph = replace(graph, features=np.random.default_rng(0).permutation(graph.features))
-    assert_finds(groups, nodesure.fit(graph, epochs=1).nodes["cluster"])
+    assert_finds(groups, nodesure.fit(graph).nodes["cluster"])
 
 
 def test_two_clusters_of_two_components_are_the_components():
     large = planted_graph(360, n_groups=2, inside=0.9, signal=None)[0]
     graph = joined(large, planted_graph(21, n_groups=1, signal=None)[0])
-    clusters = nodesure.fit(graph, clusters=2, epochs=1).nodes["cluster"]
+    clusters = nodesure.fit(graph, clusters=2).nodes["cluster"]
     assert clusters.tolist() == [0] * 360 + [1] * 21
 
 
 @pytest.mark.parametrize("seed", range(4))
 def test_the_karate_club_has_a_few_clusters_that_respect_its_split(seed):
     club = nx.karate_club_graph()
-    nodes = nodesure.fit(nx.Graph(club.edges), seed=seed, epochs=5).nodes
+    nodes = nodesure.fit(nx.Graph(club.edges), seed=seed).nodes
     sides = pd.crosstab(nodes["cluster"], [club.nodes[int(node)]["club"] for node in nodes["id"]])
     assert 2 <= len(sides) <= 4
     assert sides.max(axis=1).sum() >= 32
 
 
 def test_a_ring_of_cliques_gives_a_cluster_per_clique():
-    clusters = nodesure.fit(nx.ring_of_cliques(12, 5), epochs=5).nodes["cluster"]
+    clusters = nodesure.fit(nx.ring_of_cliques(12, 5)).nodes["cluster"]
     assert clusters.tolist() == np.repeat(np.arange(12), 5).tolist()

@@ -60,7 +60,7 @@ def test_a_cut_is_the_same_after_loading_and_apply_keeps_its_grain(signal, count
 
 def test_a_cut_after_apply_covers_the_new_nodes():
     is_old = np.arange(240) % 10 > 0
-    applied = nodesure.fit(part_of(GRAPH, is_old), epochs=1).apply(GRAPH)
+    applied = nodesure.fit(part_of(GRAPH, is_old)).apply(GRAPH)
     for true in (PAIRS, GROUPS):
         cut = applied.cut(clusters=len(set(true)))
         assert is_same(true, cut.nodes["cluster"])

@@ -20,7 +20,7 @@ from tests.results import assert_levels_agree
 def test_a_grown_graph_keeps_its_clusters_and_its_space(signal):
     graph, groups = planted_graph(2000, 4, inside=0.6, signal=signal)
     old = np.random.default_rng(0).random(2000) > 0.1
-    before = nodesure.fit(part_of(graph, old), clusters=4, epochs=10)
+    before = nodesure.fit(part_of(graph, old), clusters=4)
     after = before.apply(graph)
     clusters = after.nodes["cluster"].to_numpy()
     right = rightly_clustered(groups, clusters)
@@ -33,13 +33,13 @@ def test_a_grown_graph_keeps_its_clusters_and_its_space(signal):
 def test_apply_names_what_is_missing():
     graph, _ = planted_graph(90)
     with pytest.raises(nodesure.InputError, match="--nodes"):
-        nodesure.fit(graph, epochs=2).apply(graph.without_features())
+        nodesure.fit(graph).apply(graph.without_features())
     with pytest.raises(nodesure.InputError, match="shares no id"):
-        nodesure.fit(graph.without_features(), epochs=2).apply(replace(graph, ids="x" + graph.ids))
+        nodesure.fit(graph.without_features()).apply(replace(graph, ids="x" + graph.ids))
 
 
 def test_another_graph_under_the_same_ids_is_noticed():
-    result = nodesure.fit(planted_graph(signal=None)[0], clusters=3, epochs=2)
+    result = nodesure.fit(planted_graph(signal=None)[0], clusters=3)
     other = result.apply(planted_graph(inside=0, signal=None, seed=1)[0], same_nodes=True)
     assert not result.summary["warnings"]
     assert any("fit again" in warning for warning in other.summary["warnings"])
@@ -47,11 +47,11 @@ def test_another_graph_under_the_same_ids_is_noticed():
 
 def test_match_keeps_the_numbers_of_an_earlier_run():
     graph, _ = planted_graph(inside=0.95)
-    first = nodesure.fit(graph, clusters=3, epochs=2)
+    first = nodesure.fit(graph, clusters=3)
     earlier = replace(
         first, nodes=first.nodes.assign(cluster=first.nodes["cluster"].map({0: 7, 1: 0, 2: 3}))
     )
-    second = nodesure.fit(graph, clusters=3, seed=1, epochs=2, match=earlier)
+    second = nodesure.fit(graph, clusters=3, seed=1, match=earlier)
     assert second.nodes["cluster"].tolist() == earlier.nodes["cluster"].tolist()
     chosen = second.clusters["cluster"].to_numpy()[second.memberships.argmax(axis=1).ravel()]
     assert chosen.tolist() == earlier.nodes["cluster"].tolist()
@@ -93,9 +93,7 @@ def test_an_interrupted_fit_resumes_to_the_same_result(tmp_path, monkeypatch):
     assert os.name == "nt" or other_seeds.stat().st_mode & 0o077 == 0
     nodesure.fit(graph, seed=1, progress=(heard := Interrupted()), **options)
     assert len(heard.notices) == 3 and not folder.exists()
-    np.testing.assert_array_equal(
-        resumed.embeddings, nodesure.fit(graph, clusters=3, epochs=5).embeddings
-    )
+    np.testing.assert_array_equal(resumed.embeddings, nodesure.fit(graph, clusters=3).embeddings)
 
 
 @settings(max_examples=8, deadline=None, derandomize=True, phases=[Phase.generate])
@@ -106,7 +104,7 @@ def test_an_interrupted_fit_resumes_to_the_same_result(tmp_path, monkeypatch):
 )
 def test_any_ids_survive_saving_and_loading(tmp_path_factory, ids):
     graph = replace(planted_graph(30, inside=1)[0], ids=np.array(ids, dtype=object))
-    result, folder = nodesure.fit(graph, clusters=3, epochs=1), tmp_path_factory.mktemp("run")
+    result, folder = nodesure.fit(graph, clusters=3), tmp_path_factory.mktemp("run")
     result.save(folder)
     loaded = nodesure.load(folder)
     pd.testing.assert_frame_equal(loaded.nodes, result.nodes)
@@ -117,7 +115,7 @@ def test_any_ids_survive_saving_and_loading(tmp_path_factory, ids):
 
 def test_a_fit_of_one_cluster_never_warns_of_drift():
     graph = planted_graph(inside=0, signal=None)[0]
-    result = nodesure.fit(graph, epochs=1)
+    result = nodesure.fit(graph)
     assert len(result.clusters) == 1
     for each in (result, result.apply(graph), result.apply(planted_graph()[0], same_nodes=True)):
         assert not any("was fitted" in warning for warning in each.summary["warnings"])
@@ -127,9 +125,9 @@ def test_match_keeps_the_numbers_at_every_level():
     graph, rows = nested_groups()[0], np.arange(240)
     # Clusters are numbered by size, so the two runs would number them in opposite orders.
     shrunk = [part_of(graph, rows % 40 >= lost) for lost in (rows // 40, 5 - rows // 40)]
-    first = nodesure.fit(shrunk[0], clusters=3, epochs=1)
+    first = nodesure.fit(shrunk[0], clusters=3)
     unmatched, matched = (
-        nodesure.fit(shrunk[1], clusters=3, epochs=1, match=match) for match in (None, first)
+        nodesure.fit(shrunk[1], clusters=3, match=match) for match in (None, first)
     )
     for count in (3, 6):
         old, other, new = (

@@ -121,7 +121,7 @@ def test_a_few_colliding_ids_are_new(seed, features):
 @cache
 def labelled():
     labels = {str(row): "abc"[GROUPS[row]] for row in range(300)}
-    return nodesure.fit(sample(0), clusters=3, labels=labels, epochs=3)
+    return nodesure.fit(sample(0), clusters=3, labels=labels)
 
 
 def test_a_second_sample_is_treated_as_if_renamed():
@@ -150,7 +150,7 @@ def test_a_model_of_edges_alone_refuses_another_sample(method):
 
 
 def test_match_is_not_fooled():
-    options = {"clusters": 3, "epochs": 1, "match": labelled()}
+    options = {"clusters": 3, "match": labelled()}
     with pytest.raises(nodesure.InputError, match="--same-nodes"):
         nodesure.fit(sample(1), **options)
     assert nodesure.fit(sample(1), same_nodes=True, **options).summary["match"]["kept"] > 0.95

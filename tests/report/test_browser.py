@@ -110,7 +110,7 @@ def test_new_nodes_and_one_known_class_get_lists(show):
 
 @pytest.mark.parametrize("name", ["three nodes", "isolated nodes", "star, with features"])
 def test_awkward_graphs(show, name):
-    page = show(nodesure.fit(AWKWARD[name], epochs=1))
+    page = show(nodesure.fit(AWKWARD[name]))
     last = AWKWARD[name].ids[-1]
     page.fill("#search", last)
     assert page.text_content("#story h3") == last
@@ -119,7 +119,7 @@ def test_awkward_graphs(show, name):
 @pytest.mark.parametrize("options", [{"method": "vgcl"}, {"method": "vgecle", "clusters": 3}, {}])
 def test_each_method_on_random_edges(show, options):
     graph = planted_graph(n_nodes=90, inside=0)[0]
-    result = nodesure.fit(graph, epochs=1, **options)
+    result = nodesure.fit(graph, **options)
     page = show(result)
     page.fill("#search", "5")
     assert f"Cluster {result.nodes['cluster'][5]}, with" in page.text_content("#story")

@@ -146,7 +146,7 @@ def test_only_a_drawn_line_is_spoken_of():
 
 @pytest.mark.parametrize("graph", [nested_graph(), AWKWARD["three nodes"], AWKWARD["star"]])
 def test_eigenvalues_are_found_where_the_fit_kept_none(graph):
-    result = nodesure.fit(graph, epochs=1)
+    result = nodesure.fit(graph)
     evidence = dict(result.summary["evidence"])
     evidence.pop("eigenvalues", None)
     axes = replace(result, summary=result.summary | {"evidence": evidence}).plot_curve(

@@ -27,7 +27,7 @@ def test_graphml_holds_the_graph_and_the_findings(tmp_path):
 
 def test_findings_go_onto_a_copy_whatever_the_keys():
     network = nx.relabel_nodes(nx.DiGraph(nx.karate_club_graph()), {0: ("head", 0), 1: 1.5})
-    result = nodesure.fit(network, clusters=2, epochs=1)
+    result = nodesure.fit(network, clusters=2)
     network.add_node("later")
     copy = result.to_networkx(network, prefix="ns_")
     by_id = result.nodes.set_index("id")["confidence"]

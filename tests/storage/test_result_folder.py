@@ -26,7 +26,7 @@ def assert_keeps_no_secret(result, folder):
 @pytest.mark.parametrize("knn", [None, 5])
 def test_left_out_columns_are_stored_nowhere(knn, tmp_path):
     inputs = (TABLE,) if knn else (GRAPH, TABLE)
-    result = nodesure.fit(*inputs, knn=knn, clusters=3, epochs=1)
+    result = nodesure.fit(*inputs, knn=knn, clusters=3)
     assert_keeps_no_secret(result, tmp_path / "fit")
     assert result.summary["reading"]["columns"]["email"].startswith("left out")
 
@@ -51,7 +51,7 @@ def test_a_model_of_edges_alone_stores_no_column(tmp_path):
 def test_a_result_never_overwrites_what_it_was_made_from(tmp_path):
     plain_result().save(tmp_path)
     table, before = tmp_path / "nodes.csv", (tmp_path / "nodes.csv").read_bytes()
-    result = nodesure.fit(plain_result().graph, table, epochs=1)
+    result = nodesure.fit(plain_result().graph, table)
     with pytest.raises(nodesure.InputError, match="is an input"):
         result.save(tmp_path, force=True)
     with pytest.raises(nodesure.InputError, match="is an input"):

@@ -40,7 +40,7 @@ def test_a_long_mix_ends_with_the_rest_and_unplaced_nodes_count_nowhere():
 def test_names_types_and_batches_stand_beside_the_ids(tmp_path):
     graph = planted_graph(n_nodes=90, inside=0.95, signal=None)[0]
     extras = {"names": "n" + graph.ids, "types": texts("ab" * 45), "batches": texts("12345" * 18)}
-    result = nodesure.fit(replace(graph, **extras), epochs=1)
+    result = nodesure.fit(replace(graph, **extras))
     assert list(result.nodes)[:5] == ["id", "name", "type", "batch", "cluster"]
     assert list(result.nodes["name"]) == list("n" + result.nodes["id"])
     assert set(result.clusters["types"]) == {"a (15); b (15)"}

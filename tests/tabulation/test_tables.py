@@ -48,7 +48,7 @@ def test_apply_repeats_the_fit_on_an_unchanged_graph(name):
 
 
 def test_a_deep_tree_has_at_most_eight_levels():
-    result = nodesure.fit(nx.ring_of_cliques(300, 10), epochs=1)
+    result = nodesure.fit(nx.ring_of_cliques(300, 10))
     assert 2 < len(result.summary["levels"]) <= 8
     assert is_same(np.arange(3000) // 10, levels_of(result)[-1])
     for each in (result, result.cut(clusters=7), result.cut(clusters=299)):
@@ -57,7 +57,7 @@ def test_a_deep_tree_has_at_most_eight_levels():
 
 def test_a_node_between_two_siblings_is_sure_only_of_their_parent():
     graph = joined(nested_groups()[0], graph_of(1, [], []), [(row, 0) for row in range(32, 48)])
-    result = nodesure.fit(graph, clusters=3, epochs=1)
+    result = nodesure.fit(graph, clusters=3)
     nodes = result.cut(clusters=6).nodes
     between = nodes.iloc[-1]
     assert (result.nodes["status"].iloc[-1], between["status"]) == ("sure", "review")
@@ -69,7 +69,7 @@ def test_a_node_between_two_siblings_is_sure_only_of_their_parent():
 def test_unplaced_nodes_count_in_no_cluster(clusters):
     groups = np.arange(120) // 30
     graph = graph_by_chance(np.where(groups[:, None] == groups, 0.6, 0.01))
-    result = nodesure.fit(joined(graph, graph_of(200, [], [])), clusters=clusters, epochs=1)
+    result = nodesure.fit(joined(graph, graph_of(200, [], [])), clusters=clusters)
     lone = result.nodes[120:]
     assert result.unplaced.tolist() == [False] * 120 + [True] * 200
     assert result.clusters["size"].tolist() == [30] * 4

@@ -55,7 +55,7 @@ def test_short_titles_do_not_displace_the_edges():
     # Only half of the groups have words of their own; the others' titles say nothing.
     own = [f"topic{group}x{rng.integers(2)}" if group < 4 else "" for group in groups]
     titles = [f"The {word} of place{rng.integers(300)}" for word in own]
-    result = nodesure.fit(replace(graph, table=pd.DataFrame({"title": titles})), epochs=1)
+    result = nodesure.fit(replace(graph, table=pd.DataFrame({"title": titles})))
     assert result.summary["evidence"]["agreeing_directions"] >= 3
     assert result.summary["evidence"]["feature_share"] < 0.2 and 8 in result.summary["levels"]
     assert adjusted_rand_score(groups, result.nodes["cluster"]) > 0.9
