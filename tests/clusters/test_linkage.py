@@ -123,9 +123,9 @@ def test_two_trees_within_a_random_graph_have_no_border():
 
 
 def test_patches_of_a_random_graph_make_one_leaf_though_each_pair_has_a_border():
-    graph = planted_graph(900, degree=10, inside=0, signal=None)[0]
+    graph = planted_graph(900, 1, degree=10, inside=0, signal=None)[0]
     degrees = graph.adjacency.sum(axis=1)
-    patches = by_modularity(graph.adjacency, degrees, 3.0, np.random.default_rng(0))
+    patches = by_modularity(graph.adjacency, degrees, 1.5, np.random.default_rng(0))
     sums = sums_of(graph, patches)
     similarity = sums.pairs[WEIGHT] / np.outer(sums.sizes, sums.sizes)
     # As one group of a much larger graph, from which each patch stands out.

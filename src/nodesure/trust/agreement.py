@@ -29,4 +29,5 @@ def agreement(draws: Draws, groups: Groups, is_count_fixed: bool, recipe: Recipe
     kept = np.zeros(len(groups), np.uint8)
     for match in matches.astype(np.int16):
         kept += match[draws.atoms] == groups
-    return kept.astype(np.float32) / np.float32(len(voters))
+    # Half a vote in favour: so few draws cannot show that no fit would agree.
+    return (kept.astype(np.float32) + np.float32(0.5)) / np.float32(len(voters) + 0.5)
