@@ -2,6 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 LOWEST := .venv-lowest
+PARALLEL := --numprocesses 2 --dist loadfile
 
 .PHONY: install demo test test-lowest lint peers quality bench
 
@@ -16,11 +17,11 @@ demo: install
 	$(BIN)/nodesure fit digits --clusters 10 --out demo --force
 
 test: install
-	$(BIN)/pytest
+	$(BIN)/pytest $(PARALLEL)
 
 # The tests on the lowest versions that pyproject.toml allows. ARGS goes to pytest.
 test-lowest: $(LOWEST)/.installed
-	$(LOWEST)/bin/pytest $(ARGS)
+	$(LOWEST)/bin/pytest $(PARALLEL) $(ARGS)
 
 $(LOWEST)/.installed: pyproject.toml
 	$(PYTHON) -m venv --clear $(LOWEST)

@@ -3,6 +3,11 @@ from pathlib import Path
 
 import pytest
 
+if worker := os.environ.get("PYTEST_XDIST_WORKER"):
+    # Workers share the cores, and must not write one cache of kernels at the same time.
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
+    os.environ["NUMBA_CACHE_DIR"] = str(Path(__file__).parents[1] / ".pytest_cache" / worker)
+
 
 @pytest.fixture(scope="session")
 def data_dir():

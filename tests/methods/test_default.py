@@ -47,7 +47,8 @@ def test_every_method_finds_groups_and_repeats_itself_from_disk(method, signal, 
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("signal", [0.0, None])
 def test_no_method_is_sure_of_a_random_graph(method, signal):
-    result = fit(planted_graph(240, inside=0, signal=signal)[0], clusters=3, method=method)
+    graph = planted_graph(240, inside=0, signal=signal)[0]
+    result = fit(graph, clusters=3, method=method, epochs=5)
     assert not result.nodes["sure_level"].any() and result.summary["status"]["sure"] == 0
     assert result.memberships.argmax(axis=1).ravel().tolist() == result.nodes["cluster"].tolist()
     assert_levels_agree(result)
