@@ -49,9 +49,13 @@ class Edges(NamedTuple):
         """The part of each edge's weight that runs from the row to the column."""
         if self.arcs is None:
             return self.positive / 2
-        sizes = abs(self.arcs)
-        shares = sizes * (sizes + sizes.T).power(-1)
-        return compact((self.positive + self.positive * (shares - shares.T)) / 2)
+        # One name for every step, since each is as large as the graph.
+        part = with_values(self.arcs, np.abs(self.arcs.data))
+        part = part * (part + part.T).power(-1)
+        part = part - part.T
+        part = self.positive * part
+        part = self.positive + part
+        return compact(part / 2)
 
     def links(self, pattern: str | None, is_signed: bool) -> sp.csr_array | None:
         """The kinds of link that an affinity hears, side by side."""

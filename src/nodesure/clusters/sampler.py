@@ -42,7 +42,7 @@ class Sampler:
     ) -> None:
         """`odds` are a node's own log odds of its `options`. It starts in the first, if not -1."""
         self._edges, self._parents, self._recipe, self._random = edges, parents, recipe, random
-        self._options, self._odds = options.astype(np.int16), odds
+        self._options, self._odds = options.astype(np.int16, copy=False), odds
         self._links = links
         self._degrees = edges.sum(axis=1).astype(np.float32)
         self._squares = float(np.square(edges.data).sum(dtype=float))
@@ -71,16 +71,17 @@ class Sampler:
         total, count, moving = np.zeros_like(self._odds), 0, 1.0
         while count < self._recipe.least_sweeps and moving > SETTLED:
             probabilities, inside, moving = self.sweep(model)
+            total += probabilities
+            del probabilities
             count += 1
             estimate = BlockModel.of(
                 self.groups, self._parents, self._degrees, inside, self._squares
             )
             model = model.towards(estimate, rate)
-            total += probabilities
         if model.affinity and self._links is not None:
             affinity = Affinity.fit(self._links, self.groups, len(self._parents), model.pattern)
             model = replace(model, affinity=affinity)
-        return model, total / np.float32(count), moving
+        return model, np.divide(total, count, out=total), moving
 
     def marginals(self, model: BlockModel, is_fixed: bool) -> Floats:
         """The more nodes keep moving, and the more the answer rests on them, the more sweeps."""
@@ -94,7 +95,7 @@ class Sampler:
         total, count = sweep.probabilities, count if sweep.moving > SETTLED else 1
         for _ in range(count - 1):
             total += self.sweep(model).probabilities
-        return total / np.float32(count)
+        return np.divide(total, count, out=total)
 
 
 @compiled

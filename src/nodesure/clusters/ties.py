@@ -132,6 +132,7 @@ def _atoms(
     likeness = np.exp(np.float32(share * recipe.likeness_precision) * cosines, out=cosines)
     count = max(GROUPING_TIES // edges.shape[0], LEAST_GROUPING_TIES)
     pulls = with_values(edges, np.multiply(likeness, edges.data, out=likeness))
+    del leading, cosines, likeness
     if edges.nnz > count * edges.shape[0]:
         pulls = _leading_ties(pulls, count, random)
     degrees, pulls = pulls.sum(axis=1), signed(pulls, against)
@@ -155,7 +156,9 @@ def _heaviest(ties: sp.csr_array, budget: int, random: np.random.Generator) -> s
 def _leading_ties(ties: sp.csr_array, count: int, random: np.random.Generator) -> sp.csr_array:
     """The `count` heaviest of each row. A jitter settles equal weights."""
     ranks = ties.data * (1 + random.random(ties.nnz, dtype=np.float32) / 1000)
-    return only_entries(ties, by_rows(_leading, with_values(ties, ranks), count))
+    is_leading = by_rows(_leading, with_values(ties, ranks), count)
+    del ranks
+    return only_entries(ties, is_leading)
 
 
 def _near(points: Floats, recipe: Recipe, random: np.random.Generator) -> sp.csr_array:

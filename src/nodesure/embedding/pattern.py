@@ -14,7 +14,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.sparse.linalg import LinearOperator, aslinearoperator, eigsh
 from threadpoolctl import threadpool_limits
 
-from nodesure.arrays import Floats, Integers, rows_of_entries, with_values
+from nodesure.arrays import Floats, Integers, only_entries, rows_of_entries
 
 MOST_DIRECTIONS = 24
 MARGIN = 1.1  # a ratio of eigenvalues that neither chance nor a lattice's smooth fall reaches
@@ -71,13 +71,14 @@ def flow(
 ) -> Directions | None:
     """A list that is oriented at random, or by any order of the nodes, shows no flow."""
     net = sp.csr_array(forward - forward.T)
+    del forward
     if edges.shape[0] <= KRYLOV_WIDTH or not net.nnz:
         return None
     is_acyclic = connected_components(net > 0, connection="strong")[0] == edges.shape[0]
     if is_acyclic and not _is_two_mode(edges):  # a chain of layers is two-mode
         return None
     matrix = _regularised(net, edges)
-    return _directions(edges, -matrix @ matrix, _radius(abs(net), edges, -1, random), 2, random)
+    return _directions(edges, -matrix @ matrix, _radius(net, edges, -1, random), 2, random)
 
 
 def _directions(
@@ -113,7 +114,7 @@ def _directions(
     return Directions(means.astype(np.float32), noise.astype(np.float32), float(say))
 
 
-def _regularised(matrix: sp.csr_array, edges: sp.csr_array) -> LinearOperator:
+def _regularised(matrix: sp.csr_array | LinearOperator, edges: sp.csr_array) -> LinearOperator:
     degrees = edges.sum(axis=1)
     scales = aslinearoperator(sp.diags_array((degrees + degrees.mean()) ** -0.5))
     return scales @ aslinearoperator(matrix) @ scales
@@ -122,9 +123,12 @@ def _regularised(matrix: sp.csr_array, edges: sp.csr_array) -> LinearOperator:
 def _radius(
     sizes: sp.csr_array, edges: sp.csr_array, symmetry: int, random: np.random.Generator
 ) -> float:
-    signs = random.choice(np.array([-1, 1], np.float32), sizes.nnz)
-    upper = with_values(sizes, sizes.data * signs * (rows_of_entries(sizes) < sizes.indices))
-    matrix = _regularised(upper + symmetry * upper.T, edges)
+    """Only the entries' sizes count, and not their own signs."""
+    is_upper = rows_of_entries(sizes) < sizes.indices
+    is_negative = (random.integers(2, size=sizes.nnz, dtype=np.int32) == 0)[is_upper]
+    upper = only_entries(sizes, is_upper)
+    np.copysign(upper.data, np.float32(0.5) - is_negative, out=upper.data)
+    matrix = _regularised(aslinearoperator(upper) + symmetry * aslinearoperator(upper.T), edges)
     return float(np.sqrt(_spectrum(symmetry * matrix @ matrix, 1, "LA", random)[0][0]))
 
 

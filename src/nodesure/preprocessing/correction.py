@@ -26,6 +26,8 @@ class Correction:
     @classmethod
     def fit(cls, matrix: Matrix, graph: Graph, rows: np.ndarray) -> Self | None:
         """None if these `rows`, which have features, are of one type and one batch."""
+        if graph.types is None and graph.batches is None:
+            return None
         types, batches = _values(graph.types, rows), _values(graph.batches, rows)
         n_batches = len(rows_by_value(batches))
         if n_batches <= 1 and len(rows_by_value(types)) <= 1:

@@ -1,9 +1,8 @@
 """What a node's own edges say of its role: how many go each way, and when."""
 
 import numpy as np
-import scipy.sparse as sp
 
-from nodesure.arrays import Floats
+from nodesure.arrays import Floats, with_values
 from nodesure.graph import Graph
 
 
@@ -11,8 +10,11 @@ def roles_of(graph: Graph) -> dict[str, Floats]:
     """Unscaled columns, of those that the graph's directions, signs and times allow."""
     roles = {}
     if graph.arcs is not None:
-        arcs = sp.csr_array(graph.arcs != 0, dtype=np.float32)
-        sent, received, mutual = arcs.sum(axis=1), arcs.sum(axis=0), (arcs * arcs.T).sum(axis=1)
+        arcs = with_values(graph.arcs, np.ones(graph.arcs.nnz, bool))
+        back = arcs.T.tocsr()
+        sent, received, mutual = (
+            np.diff(each.indptr).astype(np.float32) for each in (arcs, back, arcs * back)
+        )
         roles["out-degree"], roles["in-degree"] = np.log1p(sent), np.log1p(received)
         roles["reciprocity"] = mutual / (sent + received - mutual).clip(min=1)
     if graph.against is not None:

@@ -7,6 +7,8 @@ import scipy.sparse as sp
 from nodesure.arrays import Integers, membership, with_values
 from nodesure.record import Record
 
+NODES_AT_ONCE = 2**15
+
 
 def cluster_places(record: Record) -> Integers:
     """Each node's row in the table of clusters, or -1 if it cannot be placed."""
@@ -42,5 +44,9 @@ def links_by_kind(record: Record, places: Integers, links: sp.csr_array) -> dict
 
 
 def _between(edges: sp.csr_array, places: Integers, count: int) -> sp.csr_array:
-    by_node = edges_to_clusters(edges, places, count)
-    return sp.csr_array(membership(places, count, np.int64).T @ by_node)
+    total, members = sp.csr_array((count, count), dtype=np.int64), membership(places, count, int)
+    for start in range(0, len(places), NODES_AT_ONCE):
+        rows = slice(start, start + NODES_AT_ONCE)
+        some = edges[rows]
+        total += members[rows].T @ (with_values(some, np.ones(some.nnz, int)) @ members)
+    return total

@@ -34,14 +34,12 @@ def write_csv(frame: pd.DataFrame, path: str | Path) -> int:
 
 def write_rows(frame: pd.DataFrame, file: BinaryIO) -> int:
     header, n_escaped = _cells(pa.array([str(name) for name in frame.columns], pa.string()))
-    columns = []
-    for _, values in frame.items():
-        column, n_formulas = _cells(pa.chunked_array(pa.array(values, from_pandas=True)))
-        columns.append(column)
-        n_escaped += n_formulas
+    columns = [pa.chunked_array(pa.array(values, from_pandas=True)) for _, values in frame.items()]
     file.write(",".join(header.to_pylist()).encode() + b"\n")
     for batch in pa.table(columns, names=header.to_pylist()).to_batches(100_000):
-        lines = pc.binary_join_element_wise(*batch.columns, ",")
+        cells, n_formulas = zip(*map(_cells, batch.columns), strict=True)
+        n_escaped += sum(n_formulas)
+        lines = pc.binary_join_element_wise(*cells, ",")
         if len(lines):
             joined = pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "\n")
             file.write(joined[0].as_buffer())
