@@ -60,7 +60,7 @@ class Graph:
 
     ids: Texts
     adjacency: sp.csr_array  # float32, positive, symmetric, sorted indices, empty diagonal
-    features: Matrix | None = None  # the numeric columns as read; NaN is a blank
+    features: Matrix | None = None  # the numeric columns as read; NaN is a blank. Ranks: FileRows
     feature_names: tuple[str, ...] | None = None  # None for a bare matrix
     table: pd.DataFrame | None = None  # the other columns: text (None is a blank) and datetimes
     rowless: Mask | None = None  # nodes that the node table lacks: zero features

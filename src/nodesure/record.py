@@ -50,7 +50,7 @@ class Record:
     graph: Graph
     nodes: pd.DataFrame
     clusters: pd.DataFrame
-    embeddings: Floats
+    embeddings: Floats  # FileRows on the way from several ranks to the result folder
     memberships: sp.csr_array  # a column per row of `clusters`: the likeliest few, as probabilities
     spread: Floats
     summary: dict[str, Any]

@@ -27,6 +27,7 @@ from nodesure.reading.read import read_graph
 from nodesure.record import SURE, Record
 from nodesure.report.page import render_for_notebook, render_page
 from nodesure.report.story import Story, similar_nodes, story_of
+from nodesure.runtime.heap import release_memory
 from nodesure.runtime.run import Run
 from nodesure.runtime.torch_state import plain_torch
 from nodesure.storage.atomic import atomic_folder
@@ -88,7 +89,8 @@ class Result(Record):
         >>> Path("run/report.html").is_file()
         True
         """
-        with atomic_folder(path, force, self.inputs) as folder, ThreadPoolExecutor() as pool:
+        release_memory()
+        with atomic_folder(path, force, self.inputs) as folder, ThreadPoolExecutor(1) as pool:
             # The page is made while the arrays go to the disk.
             tables = pool.submit(write_record, self, folder)
             model = pool.submit(save_model, folder / MODEL_FILE, self.model)

@@ -81,11 +81,31 @@ def test_two_ranks_find_a_whole_tree_beside_unplaced_nodes(tmp_path):
     assert_levels_agree(result)
 
 
+def test_two_ranks_take_parquet_parts_and_labels_and_apply_them(tmp_path):
+    graph, groups = planted_graph(600, signal=3)
+    sp.save_npz(tmp_path / "edges.npz", graph.adjacency)
+    table = pd.DataFrame(graph.features).add_prefix("x").assign(id=np.arange(600))[::-1]
+    (tmp_path / "parts").mkdir()
+    for start in (0, 300):
+        table[start : start + 300].to_parquet(tmp_path / f"parts/{start}.parquet", index=False)
+    pd.Series(groups[:150], name="class").to_csv(tmp_path / "labels.csv", index_label="id")
+    verb = ("fit", "edges.npz", "--labels", "labels.csv")
+    fitted = finished(tmp_path, graph, "--nodes", "parts", verb=verb)
+    np.testing.assert_array_equal(fitted.graph.features, graph.features)
+    (tmp_path / "run").rename(tmp_path / "model")
+    applied = finished(tmp_path, graph, "--nodes", "parts", verb=("apply", "model", "edges.npz"))
+    np.testing.assert_allclose(applied.embeddings, fitted.embeddings, atol=1e-3)
+    for result in (fitted, applied):
+        assert (result.nodes["label"] == groups.astype(str)).mean() > 0.97
+
+
 def test_two_ranks_audit(tmp_path):
     graph, groups = planted_graph(600)
     moved = np.arange(600) % 20 == 0
     pd.Series((groups + moved) % 3, name="cluster").to_csv(tmp_path / "given.csv", index_label="id")
-    nodes = finished(tmp_path, graph, verb=("audit", "graph.npz", "given.csv")).nodes
+    np.save(tmp_path / "features.npy", graph.features)
+    verb = ("audit", "graph.npz", "given.csv", "--nodes", "features.npy")
+    nodes = finished(tmp_path, graph, verb=verb).nodes
     assert roc_auc_score(~moved, nodes["confidence"]) > 0.99
 
 

@@ -207,7 +207,7 @@ def test_a_failed_fit_is_an_error(monkeypatch):
 
 
 def test_what_cannot_fit_in_memory_is_refused_at_once(monkeypatch):
-    monkeypatch.setattr("nodesure.methods.memory.BYTES_PER_NODE", 10**12)
+    monkeypatch.setattr("nodesure.methods.memory.BYTES_OF_SAMPLES", 10**12)
     with pytest.raises(nodesure.InputError, match="GB"):
         fit(planted_graph(60)[0])
 
@@ -224,3 +224,14 @@ def test_clusters_that_other_seeds_find_again_are_not_called_unstable(data_dir):
     overlaps = (both / (both.sum(axis=1, keepdims=True) + both.sum(axis=0) - both)).max(axis=1)
     recurring = first.clusters[overlaps > 0.8]
     assert np.average(recurring["stability"], weights=recurring["size"]) > 0.62
+
+
+def test_columns_that_are_encoded_anew_give_the_same_result(monkeypatch):
+    graph = planted_graph(900, signal=3)[0]
+    kept = nodesure.fit(graph)
+    monkeypatch.setattr("nodesure.preprocessing.encoding.MOST_KEPT_CELLS", 0)
+    monkeypatch.setattr("nodesure.lazy_rows.BLOCK_CELLS", 0)
+    anew = nodesure.fit(graph)
+    np.testing.assert_array_equal(anew.embeddings, kept.embeddings)
+    assert anew.nodes.equals(kept.nodes) and anew.clusters.equals(kept.clusters)
+    np.testing.assert_allclose(anew.apply(graph).embeddings, kept.embeddings, atol=1e-5)

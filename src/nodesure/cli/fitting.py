@@ -8,12 +8,11 @@ import typer
 
 from nodesure.cli.closing import save_and_close
 from nodesure.cli.display import progress_display
-from nodesure.cli.launch import join_ranks, own_run
+from nodesure.cli.launch import leading, own_run
 from nodesure.cli.options import CoverageOption, FolderArgument, ForceOption, OutOption
 from nodesure.cli.reading import GraphArgument, ReadingOptions, with_reading_options
 from nodesure.config import DEFAULT_COVERAGE, METHODS, Settings
 from nodesure.reading.input_files import input_files
-from nodesure.storage.atomic import check_output
 
 if TYPE_CHECKING:
     from nodesure.arrays import Texts
@@ -75,13 +74,13 @@ def fit(
     settings = Settings(
         clusters, seed, method, preset, epochs, resolution, min_cluster_size, coverage
     )
-    join_ranks(device)
-    check_output(out, force, input_files(graph, reading.nodes, labels))
-    read = reading.read(graph)
-    from nodesure.api import take_labels, take_match
+    with leading(device, out, force, input_files(graph, reading.nodes, labels)) as scratch:
+        read = _read(graph, reading, scratch)
+        from nodesure.api import take_labels, take_match
 
-    earlier = take_match(match, same_nodes)
-    _fit(*take_labels(read, labels), settings, out, force, device, None, earlier, same_nodes)
+        earlier = take_match(match, same_nodes)
+        read, classes = take_labels(read, labels)
+        _fit(read, classes, settings, out, force, device, scratch, None, earlier, same_nodes)
 
 
 @with_reading_options
@@ -98,13 +97,12 @@ def audit(
 ) -> None:
     """Say how far to trust each node of clusters that were made elsewhere."""
     settings = Settings(seed=seed)
-    join_ranks(device)
-    check_output(out, force, input_files(graph, reading.nodes, clustering))
-    read = reading.read(graph)
-    from nodesure.api import take_clustering, take_labels
+    with leading(device, out, force, input_files(graph, reading.nodes, clustering)) as scratch:
+        read = _read(graph, reading, scratch)
+        from nodesure.api import take_clustering, take_labels
 
-    read, given = take_clustering(read, clustering)
-    _fit(*take_labels(read, None), settings, out, force, device, given=given)
+        read, given = take_clustering(read, clustering)
+        _fit(*take_labels(read, None), settings, out, force, device, scratch, given)
 
 
 @with_reading_options
@@ -118,18 +116,26 @@ def apply(
     force: ForceOption = False,
 ) -> None:
     """Use a fitted model on a changed or grown graph. Clusters keep their numbers."""
-    join_ranks(device)
-    check_output(out, force, input_files(graph, reading.nodes))
-    from nodesure.pipeline import model as pipeline
-    from nodesure.pipeline.loading import read_model
-    from nodesure.result import Result
+    with leading(device, out, force, input_files(graph, reading.nodes)) as scratch:
+        from nodesure.pipeline import model as pipeline
+        from nodesure.pipeline.loading import read_model
+        from nodesure.result import Result
 
-    model = read_model(folder)
-    read = reading.read(graph)
-    with progress_display() as progress:
-        run = own_run(device, model.settings.seed, progress)
-        record = pipeline.apply(model, read, run, same_nodes)
-    save_and_close(Result.of(record, model), out, force)
+        model = read_model(folder)
+        read = _read(graph, reading, scratch)
+        with progress_display() as progress:
+            run = own_run(device, model.settings.seed, progress, scratch)
+            record = pipeline.apply(model, read, run, same_nodes)
+        save_and_close(Result.of(record, model), out, force)
+
+
+def _read(graph: str, reading: ReadingOptions, scratch: Path | None) -> "Graph":
+    """For several ranks, features stay on the disk."""
+    if scratch is None:
+        return reading.read(graph)
+    from nodesure.reading.in_place import read_in_place
+
+    return read_in_place(graph, vars(reading), scratch)
 
 
 def _fit(
@@ -139,6 +145,7 @@ def _fit(
     out: Path,
     force: bool,
     device: str,
+    scratch: Path | None,
     given: "Texts | None" = None,
     earlier: "Record | None" = None,
     same_nodes: bool | None = None,
@@ -149,7 +156,7 @@ def _fit(
     partial = Path(f"{out.expanduser().resolve()}.partial")
     stages = checkpoints.folder_for(partial, graph, settings, given)
     with progress_display() as progress:
-        run = replace(own_run(device, settings.seed, progress), checkpoints=stages)
+        run = replace(own_run(device, settings.seed, progress, scratch), checkpoints=stages)
         result = run_fit(graph, labels, settings, run, given, earlier, same_nodes)
     save_and_close(result, out, force)
     checkpoints.clear(stages)

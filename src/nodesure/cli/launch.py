@@ -2,12 +2,16 @@
 
 import atexit
 import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, nullcontext
 from datetime import timedelta
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import typer
 
 from nodesure.progress import SILENT, Progress
+from nodesure.storage.atomic import check_output, scratch_folder
 
 if TYPE_CHECKING:
     from nodesure.runtime.run import Run
@@ -15,18 +19,30 @@ if TYPE_CHECKING:
 PATIENCE = timedelta(hours=6)  # the other ranks wait while the first reads
 
 
-def join_ranks(device_name: str) -> None:
-    """Under torchrun, meet the other ranks before anything can fail, so that they would notice.
+@contextmanager
+def leading(
+    device_name: str, out: Path, force: bool, inputs: Iterable[Path]
+) -> Iterator[Path | None]:
+    """Around the work of a lone process or the first rank, which gets a scratch folder.
 
-    Only the first returns. The others read and write nothing: they do their share, and exit.
+    Ranks meet before anything can fail, so that they would notice. The others do their share, and
+    exit.
     """
-    if _rank_and_size()[1] == 1:
-        return
+    if is_shared := _rank_and_size()[1] > 1:
+        _join_ranks(device_name)
+    check_output(out, force, inputs)
+    with scratch_folder(out) if is_shared else nullcontext() as scratch:
+        yield scratch
+
+
+def _join_ranks(device_name: str) -> None:
     import torch
     import torch.distributed as dist
 
     from nodesure.methods.sharing import assist
+    from nodesure.runtime.heap import map_large_arrays
 
+    map_large_arrays()
     run = own_run(device_name)
     if run.device.type == "cuda":
         torch.cuda.set_device(run.device)
@@ -37,7 +53,9 @@ def join_ranks(device_name: str) -> None:
         raise typer.Exit
 
 
-def own_run(device_name: str, seed: int = 0, progress: Progress = SILENT) -> "Run":
+def own_run(
+    device_name: str, seed: int = 0, progress: Progress = SILENT, scratch: Path | None = None
+) -> "Run":
     """This process's device and rank."""
     from nodesure.runtime.device import resolve_device
     from nodesure.runtime.ranks import Ranks
@@ -47,7 +65,7 @@ def own_run(device_name: str, seed: int = 0, progress: Progress = SILENT) -> "Ru
     if ranks.size == 1:
         return Run.on(device_name, seed, progress)
     device = resolve_device(device_name, index=int(os.environ.get("LOCAL_RANK", 0)))
-    return Run(seed, device, progress, ranks=ranks)
+    return Run(seed, device, progress, ranks=ranks, scratch=scratch)
 
 
 def _rank_and_size() -> tuple[int, int]:

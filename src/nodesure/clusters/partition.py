@@ -131,6 +131,7 @@ class Partition:
             wanted = 2 + recipe.faint_sweeps / recipe.least_sweeps * unsettled
             wanted *= np.mean(groups != found) > SETTLED
             found = Settled(choices.options, marginals, choices.closeness).likeliest(shard)
+            del choices, marginals  # or the next round's would lie beside them
         if fitted.discriminant and fitted.block_model.misfit(recipe):
             present, scores = is_filled(features), fitted.discriminant.log_likelihoods
             by_cluster = rows_by_group(as_tensor(groups, sample).long()[sample], count)
@@ -182,7 +183,8 @@ class Partition:
         self, nodes: Nodes, choices: Choices, random: np.random.Generator
     ) -> Sampler | None:
         """Only the rank that has the edges gets one."""
-        options, odds = (as_array(nodes.shard.collected(each)) for each in choices[:2])
+        parts = choices.options.short(), choices.odds
+        options, odds = (as_array(nodes.shard.collected(each)) for each in parts)
         own_random = random.spawn(1)[0]
         if not len(options):
             return None

@@ -60,26 +60,43 @@ class Layout:
         return cls(width, min(PART_WIDTH, room // 2), weights, spreads_features, codes)
 
 
-def embedded(
-    inputs: Inputs, layout: Layout, company: KnownCompany | PredictedCompany, recipe: Recipe
-) -> Tensor:
-    """Each part at its own length, and then each row at length 1."""
-    signals, features, roles, known, options, probabilities = inputs
-    own_share, own = _own(signals.own if features is None else features, layout, recipe)
-    kept = company.transform(signals, known)
-    around, step = signals.smooth[:, : layout.part_width], signals.shard.convolution
-    if layout.spreads_features:
-        around = step @ (step @ own[:, : layout.part_width])
-    parts = [(own_share, own), (1.0, around), (recipe.company_share, kept)]
-    codes = recipe.code_share * as_tensor(layout.codes, own)
+class Parts(NamedTuple):
+    """All that the embedding is made of, so that the signals can be freed before it is."""
 
-    def embedding(rows: slice) -> Tensor:
-        code = (probabilities[rows, None] @ codes[options[rows].long()])[:, 0]
-        scaled = [unit_rows(part[rows]).mul_(share) for share, part in parts]
-        whole = torch.cat([*scaled, recipe.role_share * roles[rows], code], dim=1)
-        return unit_rows(whole, in_place=True)
+    scaled: list[tuple[float, Tensor]]  # each with its length
+    roles: Tensor
+    codes: Tensor
+    options: Tensor
+    probabilities: Tensor
 
-    return by_chunks(embedding, len(own), MOST_WIDTH, own.device)
+    @classmethod
+    def of(
+        cls,
+        inputs: Inputs,
+        layout: Layout,
+        company: KnownCompany | PredictedCompany,
+        recipe: Recipe,
+    ) -> Self:
+        signals, features, roles, known, options, probabilities = inputs
+        own_share, own = _own(signals.own if features is None else features, layout, recipe)
+        kept = company.transform(signals, known)
+        around, shard = signals.smooth[:, : layout.part_width], signals.shard
+        if layout.spreads_features:
+            around = shard.convolution @ (shard.convolution @ own[:, : layout.part_width])
+        shard.free_convolution()
+        scaled = [(own_share, own), (1.0, around), (recipe.company_share, kept)]
+        codes = recipe.code_share * as_tensor(layout.codes, own)
+        return cls(scaled, recipe.role_share * roles, codes, options, probabilities)
+
+    def joined(self) -> Tensor:
+        """Each part at its own length, and then each row at length 1."""
+
+        def embedding(rows: slice) -> Tensor:
+            code = (self.probabilities[rows, None] @ self.codes[self.options[rows].long()])[:, 0]
+            scaled = [unit_rows(part[rows]).mul_(share) for share, part in self.scaled]
+            return unit_rows(torch.cat([*scaled, self.roles[rows], code], dim=1), in_place=True)
+
+        return by_chunks(embedding, len(self.roles), MOST_WIDTH, self.roles.device)
 
 
 def _own(rows: Tensor, layout: Layout, recipe: Recipe) -> tuple[float, Tensor]:
@@ -92,9 +109,10 @@ def _own(rows: Tensor, layout: Layout, recipe: Recipe) -> tuple[float, Tensor]:
 
 
 def side_by_side(shard: Shard, parts: list[Smoothed]) -> Signals:
-    """All signals as one. It may overwrite the parts."""
+    """All signals as one. It uses up the parts, and empties their list."""
     own, around = (
         unit_rows(each[0] if len(each) == 1 else torch.cat(each, dim=1), in_place=True)
         for each in ([part.own for part in parts], [part.around for part in parts])
     )
+    parts.clear()
     return Signals(shard, own, around)

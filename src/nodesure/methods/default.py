@@ -36,6 +36,7 @@ class Default:
     @classmethod
     def fit_transform(cls, job: Job) -> tuple[Self, Findings]:
         recipe = job.settings.recipe
+        pattern = fit_pattern(job)  # first, while little else is in memory
         reduction = fit_reduction(job)
         features = reduced(reduction, job)
         agreement = fit_agreement(job, features)
@@ -48,7 +49,6 @@ class Default:
         parts = smoothed(signals, job, features)
         # A tie between features is as sure as both its ends are.
         say = share * agreement.clarity**2 if agreement else 0.0
-        pattern = fit_pattern(job)
         kind, pattern_say = (pattern.kind, pattern.say) if pattern else (None, 0.0)
         evidence: dict[str, Any] = {
             "agreeing_directions": n_agreeing,
@@ -70,18 +70,21 @@ class Default:
         nodes = job.nodes(latent_of(parts), features, kind)
         hierarchy = job.hierarchy(nodes, ground)
         del ground
-        inputs = side_by_side(job.shard, parts)
+        placed = job.placed(hierarchy, nodes)
+        del nodes
         spreads = pattern is None and rest < recipe.least_share
-        arguments = job, hierarchy, nodes, inputs, features, n_agreeing, spreads
-        embedder, findings = Embedder.fit_transform(*arguments)
+        embedder, findings = Embedder.fit_transform(
+            job, hierarchy, placed, side_by_side(job.shard, parts), features, n_agreeing, spreads
+        )
         return cls(reduction, tuple(signals), hierarchy, embedder, evidence, pattern), findings
 
     def transform(self, job: Job) -> Findings:
         features = reduced(self.reduction, job)
         parts = smoothed(self.signals, job, features) + patterned(self.pattern, job)
         nodes = job.nodes(latent_of(parts), features, self.hierarchy.main.block_model.pattern)
-        inputs = side_by_side(job.shard, parts)
-        return self.embedder.transform(job, self.hierarchy, nodes, inputs, features)
+        placed = job.placed(self.hierarchy, nodes)
+        del nodes
+        return self.embedder.transform(job, placed, side_by_side(job.shard, parts), features)
 
     @property
     def rests_on_ids(self) -> bool:

@@ -9,14 +9,15 @@ from torch import Tensor
 
 from nodesure.arrays import Groups
 from nodesure.clusters.hierarchy import Hierarchy
-from nodesure.clusters.partition import Nodes, Settled
+from nodesure.clusters.partition import Settled
 from nodesure.embedding.company import KnownCompany, PredictedCompany, Signals
-from nodesure.embedding.embedder import Inputs, Layout, embedded
+from nodesure.embedding.embedder import Inputs, Layout, Parts
 from nodesure.embedding.standard_roles import StandardRoles
 from nodesure.maths.rows import as_array, as_tensor
 from nodesure.methods.job import Findings, Job
 from nodesure.preprocessing.roles import roles_of
 from nodesure.record import Placement
+from nodesure.runtime.heap import release_memory
 from nodesure.trust.cmds import Classifiers, variances
 
 EMBEDDING, UNCERTAINTY = "Embedding", "Uncertainty"
@@ -36,7 +37,7 @@ class Embedder:
         cls,
         job: Job,
         hierarchy: Hierarchy,
-        nodes: Nodes,
+        placed: tuple[Settled, Placement | None],
         signals: Signals,
         features: Tensor | None,
         n_agreeing: int,
@@ -47,7 +48,7 @@ class Embedder:
         assert draws is not None and groups is not None
         if job.settings.epochs:
             run.progress.notice("The default method trains no network, so --epochs has no effect.")
-        main, placement = job.placed(hierarchy, nodes)
+        main, placement = placed
         with run.timed(EMBEDDING):
             generator = run.generator(EMBEDDING)
             atoms = np.where(groups >= 0, draws.atoms, -1)
@@ -75,7 +76,11 @@ class Embedder:
                 company = shard.by_first(
                     lambda: KnownCompany.fit(draws.members, atoms, layout.part_width, generator)
                 )
-            embeddings = embedded(inputs, layout, company, recipe)
+            parts = Parts.of(inputs, layout, company, recipe)
+            del inputs, signals
+            release_memory()
+            embeddings = parts.joined()
+            del parts
         with run.timed(UNCERTAINTY):
             rows, chosen = shard.gather(embeddings, sample), as_array(sample)
             classifiers = shard.by_first(
@@ -87,15 +92,18 @@ class Embedder:
     def transform(
         self,
         job: Job,
-        hierarchy: Hierarchy,
-        nodes: Nodes,
+        placed: tuple[Settled, Placement | None],
         signals: Signals,
         features: Tensor | None,
     ) -> Findings:
-        main, placement = job.placed(hierarchy, nodes)
+        main, placement = placed
         with job.run.timed(EMBEDDING):
             inputs = _inputs(job, self.roles, signals, features, main)
-            embeddings = embedded(inputs, self.layout, self.company, job.settings.recipe)
+            parts = Parts.of(inputs, self.layout, self.company, job.settings.recipe)
+            del inputs, signals
+            release_memory()
+            embeddings = parts.joined()
+            del parts
         return self._findings(job, embeddings, placement)
 
     def _findings(self, job: Job, embeddings: Tensor, placement: Placement | None) -> Findings:

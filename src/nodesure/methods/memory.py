@@ -11,12 +11,13 @@ from nodesure.presets import VGCLSettings
 from nodesure.runtime.run import Run
 
 WORTH_SAYING = 2**30
-BYTES_PER_EDGE = 50
-BYTES_PER_NODE = 400
+BYTES_OF_SAMPLES = 250 * 10**6  # the ties, the draws and whatever else has a bounded size
 BYTES_PER_PAIR_OF_CLUSTERS = 60
+# Per node and per edge: what the first rank holds for all of them.
+DEFAULT_BYTES, PUBLISHED_BYTES = (150, 20), (400, 50)
 # Arrays with a row per node that are alive together.
-SIGNAL_COPIES = 7  # of the signal's width, the embedding included
-EMBEDDING_COPIES = 3  # those of them that the first rank holds for all nodes
+FEATURE_COPIES = 2  # of the reduced features' width, the embedding included
+SIGNAL_COPIES = 4
 CONTRASTIVE_COPIES = 12  # of the model's width
 AUTOENCODER_COPIES = 13  # of its first layer's: two layers, gradients, Adam's state, a batch
 
@@ -28,17 +29,17 @@ def expected_bytes(
     recipe, count, published = settings.recipe, settings.clusters or 0, settings.published()
     n_columns = columns.matrix.shape[1] if columns else 0
     reduced = min(n_columns, recipe.reduced_width)
-    signal = min(reduced, recipe.signal_width)
+    signal = min(reduced, recipe.latent_width)
     signal += 2 * recipe.structure_width * (reduced < recipe.enough_columns)
     if isinstance(published, VGCLSettings):
         floats = CONTRASTIVE_COPIES * published.width
     elif published:
         floats = AUTOENCODER_COPIES * published.first_hidden
     else:
-        floats = max((reduced + SIGNAL_COPIES * signal) // n_ranks, EMBEDDING_COPIES * signal)
-    fixed = 12 * n_columns * reduced + BYTES_PER_PAIR_OF_CLUSTERS * count**2
-    edges = graph.n_edges * BYTES_PER_EDGE // n_ranks
-    return graph.n_nodes * (BYTES_PER_NODE + 4 * floats) + edges + fixed
+        floats = (FEATURE_COPIES * reduced + SIGNAL_COPIES * signal) // n_ranks
+    per_node, per_edge = PUBLISHED_BYTES if published else DEFAULT_BYTES
+    fixed = BYTES_OF_SAMPLES + 12 * n_columns * reduced + BYTES_PER_PAIR_OF_CLUSTERS * count**2
+    return graph.n_nodes * (per_node + 4 * floats) + graph.n_edges * per_edge + fixed
 
 
 def check_memory(needed: int, run: Run) -> None:

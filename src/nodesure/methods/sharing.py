@@ -1,6 +1,7 @@
 """One method's work, shared among the ranks.
 
-Only the first rank reads the input. It deals each of the others its rows, and collects theirs.
+The first rank has the edges, and deals each of the others its share. Each reads its own rows of
+features that lie in a file, and writes its own rows of the embeddings.
 """
 
 from dataclasses import replace
@@ -10,20 +11,26 @@ import numpy as np
 import scipy.sparse as sp
 import torch
 
-from nodesure.arrays import Integers
+from nodesure.arrays import Floats, Integers
 from nodesure.clusters.edges import Edges
 from nodesure.config import Settings
+from nodesure.errors import TrainingError
 from nodesure.graph import Graph
+from nodesure.lazy_rows import FileRows
+from nodesure.maths.rows import as_array
 from nodesure.methods import choice
 from nodesure.methods.choice import Method
-from nodesure.methods.job import FEATURES, Findings, Fitted, Job
+from nodesure.methods.job import FEATURES, Fitted, Job
 from nodesure.methods.memory import check_memory, expected_bytes
 from nodesure.preprocessing.encoding import EncodedColumns
+from nodesure.record import Placement
 from nodesure.runtime.device import with_fallback
+from nodesure.runtime.ranks import noticing_losses
 from nodesure.runtime.run import Run
 from nodesure.runtime.shard import Shard
 from nodesure.runtime.torch_state import plain_torch
 
+NOT_FINITE = "The result is not finite. Look for extreme feature values or weights."
 # What the other ranks hold in place of the input.
 _NO_NODES = Graph(np.empty(0, object), sp.csr_array((0, 0), dtype=np.float32))
 _NO_ROWS = EncodedColumns(np.empty((0, 0), np.float32), (), np.empty(0, bool), ())
@@ -38,16 +45,26 @@ class Task(NamedTuple):
     known: Integers | None = None  # to apply: each node's row among the fitted nodes, or -1
 
 
+class Outcome(NamedTuple):
+    """`Findings` for all nodes, on the first rank."""
+
+    embeddings: Floats | FileRows
+    spread: Floats
+    cmds: Floats | None
+    placement: Placement | None
+
+
+@noticing_losses()
 def lead(
     task: Task, graph: Graph, columns: EncodedColumns | None, run: Run
-) -> tuple[Method | None, Findings, Run]:
+) -> tuple[Method | None, Outcome, Run]:
     """The first rank's part, or a lone process's.
 
     It gives the method if it fitted one, findings for all nodes, and a run that names the device
     that made them.
     """
 
-    def attempt(device: torch.device) -> tuple[Method | None, Findings, Run]:
+    def attempt(device: torch.device) -> tuple[Method | None, Outcome, Run]:
         placed = replace(run, device=device)
         check_memory(expected_bytes(graph, columns, task.settings, run.ranks.size), placed)
         run.ranks.from_first((task, columns and _NO_ROWS))
@@ -57,6 +74,7 @@ def lead(
 
 
 @plain_torch()
+@noticing_losses()
 def assist(run: Run) -> None:
     """Any other rank's part."""
     task, columns = run.ranks.received()
@@ -66,7 +84,7 @@ def assist(run: Run) -> None:
 
 def _work(
     task: Task, graph: Graph, columns: EncodedColumns | None, run: Run
-) -> tuple[Method | None, Findings]:
+) -> tuple[Method | None, Outcome]:
     with run.timed(FEATURES):
         fitted = task.method and task.method.hierarchy
         edges = Edges.of(graph, task.settings.recipe, fitted.relation_weights if fitted else None)
@@ -81,6 +99,10 @@ def _work(
         method, findings = None, task.method.transform(job)
     else:
         method, findings = choice.fit_transform(job)
-    embeddings, spread = shard.collected(findings.embeddings), shard.collected(findings.spread)
-    cmds = None if findings.cmds is None else shard.collected(findings.cmds)
-    return method, Findings(embeddings, spread, cmds, findings.placement)
+    # A sum is finite only if all its terms are.
+    if not shard.total(findings.embeddings.sum()).isfinite():
+        raise TrainingError(NOT_FINITE)
+    embeddings = shard.stored(findings.embeddings, run.scratch)
+    spread = as_array(shard.collected(findings.spread))
+    cmds = None if findings.cmds is None else as_array(shard.collected(findings.cmds))
+    return method, Outcome(embeddings, spread, cmds, findings.placement)

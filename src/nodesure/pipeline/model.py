@@ -14,10 +14,10 @@ from nodesure.errors import InputError, TrainingError
 from nodesure.graph import Graph
 from nodesure.labels.classifier import Classifier
 from nodesure.labels.labelling import LabelOptions, classified, with_labels
-from nodesure.maths.rows import as_array
+from nodesure.lazy_rows import LazyRows, in_memory
 from nodesure.methods.choice import Method
-from nodesure.methods.job import FEATURES, Findings
-from nodesure.methods.sharing import Task, lead
+from nodesure.methods.job import FEATURES
+from nodesure.methods.sharing import NOT_FINITE, Outcome, Task, lead
 from nodesure.pipeline import numbering
 from nodesure.pipeline.changes import with_changes
 from nodesure.pipeline.recognition import Fingerprints, KnownNodes, Recognition, recognise
@@ -73,7 +73,10 @@ def fit(
         settings = replace(settings, clusters=len(names))
     with run.timed(FEATURES):
         is_edges_alone = settings.method in VGECLE_METHODS
-        encoder, columns = (None, None) if is_edges_alone else ColumnEncoder.fit_transform(graph)
+        lazily = _may_be_lazy(settings, run, graph)
+        encoder, columns = (
+            (None, None) if is_edges_alone else ColumnEncoder.fit_transform(graph, lazily)
+        )
     described = {} if is_edges_alone else describe_columns(graph, encoder)
     run.progress.read(graph, described)
     _check(graph, columns, settings, run)
@@ -111,7 +114,7 @@ def classify(
     with run.timed(LABELS):
         matrix = model.columns.transform(record.graph).matrix if model.columns else None
         record, classifier, validation = classified(
-            record, matrix, labels, options, run.generator(LABELS), notes
+            _with_embeddings(record), matrix, labels, options, run.generator(LABELS), notes
         )
     seconds = record.summary["seconds"] | {LABELS.lower(): round(run.seconds[LABELS], 3)}
     record = replace(record, summary=record.summary | {"seconds": seconds})
@@ -136,7 +139,7 @@ def apply(model: Model, graph: Graph, run: Run, same_nodes: bool | None = None) 
                     "this graph has none of them. Give its node table with --nodes."
                 )
             graph = linked_without(graph, model.unused_columns(graph))
-            columns = model.columns.transform(graph)
+            columns = model.columns.transform(graph, _may_be_lazy(model.settings, run, graph))
         clusters = model.method.hierarchy.node_clusters
         known = KnownNodes(
             model.ids, None if clusters is None else clusters + 1, model.fingerprints
@@ -159,10 +162,19 @@ def apply(model: Model, graph: Graph, run: Run, same_nodes: bool | None = None) 
         record.summary["warnings"] += _identity_warnings(found)
     if model.classifier and model.validation:
         classifier = _restricted(model.classifier, graph.ids[~is_new])
-        record = with_labels(
-            record, columns.matrix if columns else None, classifier, model.validation
-        )
+        matrix = in_memory(columns.matrix) if columns else None
+        record = with_labels(_with_embeddings(record), matrix, classifier, model.validation)
     return replace(record, nodes=record.nodes.assign(new=is_new))
+
+
+def _may_be_lazy(settings: Settings, run: Run, graph: Graph) -> bool:
+    """The papers' models take all rows at once, and rows in memory are dealt ready encoded."""
+    is_shared = run.ranks.size == 1 or isinstance(graph.features, LazyRows)
+    return settings.method == "auto" and is_shared
+
+
+def _with_embeddings(record: Record) -> Record:
+    return replace(record, embeddings=in_memory(record.embeddings))
 
 
 def _check_placeable(model: Model, found: Recognition) -> None:
@@ -242,19 +254,18 @@ def _record(
     graph: Graph,
     columns: EncodedColumns | None,
     described: dict[str, str],
-    findings: Findings,
+    findings: Outcome,
     run: Run,
 ) -> Record:
     embeddings, spread, cmds, placement = findings
     settings, hierarchy = model.settings, model.method.hierarchy
     assert placement is not None
-    # A sum is finite only if all its terms are.
-    if not np.isfinite(float(embeddings.sum()) + placement.chances.sum()):
-        raise TrainingError("The result is not finite. Look for extreme feature values or weights.")
+    if not np.isfinite(placement.chances.sum()):
+        raise TrainingError(NOT_FINITE)
     with run.timed(TABLES):
         tables = tabulated(graph, columns, hierarchy, placement, model.levels, settings.recipe)
     if cmds is not None:
-        tables.nodes.insert(tables.nodes.columns.get_loc("novelty"), "cmds", as_array(cmds))
+        tables.nodes.insert(tables.nodes.columns.get_loc("novelty"), "cmds", cmds)
     warnings = result_warnings(hierarchy, placement, settings.clusters, tables.clusters)
     account = {
         "nodes": graph.n_nodes,
@@ -264,5 +275,5 @@ def _record(
         "warnings": [*(columns.notices if columns else ()), *warnings],
         **summary.of_run(graph, described, settings, hierarchy, model.method.evidence, run),
     }
-    arrays: dict[str, Any] = {"embeddings": as_array(embeddings), "spread": as_array(spread)}
+    arrays: dict[str, Any] = {"embeddings": embeddings, "spread": spread}
     return Record(graph, summary=account, placement=placement, **arrays, **tables._asdict())

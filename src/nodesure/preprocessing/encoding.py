@@ -8,21 +8,26 @@ import scipy.sparse as sp
 
 from nodesure.arrays import Integers, Mask, Matrix
 from nodesure.graph import Genes, Graph
+from nodesure.lazy_rows import LazyRows, in_memory
 from nodesure.preprocessing.columns.balance import ColumnBlocks
 from nodesure.preprocessing.columns.text import Categories
 from nodesure.preprocessing.columns.typed import TypedBlocks
 from nodesure.preprocessing.columns.values import columns_of, stored_by_values
 from nodesure.preprocessing.components import Components
 from nodesure.preprocessing.correction import Correction
+from nodesure.preprocessing.encoded_rows import EncodedRows
 from nodesure.wording import counted, listed, quoted
+
+MOST_KEPT_CELLS = 2**25  # a larger dense matrix is encoded again for each of its few uses
 
 
 @dataclass(frozen=True, eq=False)
 class EncodedColumns:
-    matrix: Matrix  # float32 and finite; CSR where it is wide and mostly zero
+    matrix: Matrix  # float32 and finite; CSR where it is wide and mostly zero; LazyRows if asked
     names: tuple[str, ...]  # per column of `named`: a word, `column=category`, or a column's name
     missing: Mask  # per node: it has no feature value, so its row is zero
     notices: tuple[str, ...]
+    n_values: int = 0  # in `named`, that are not zero
     uncorrected: Matrix | None = None  # where `matrix` was cleared of batches or types
 
     @property
@@ -32,7 +37,7 @@ class EncodedColumns:
     @property
     def values_per_row(self) -> float:
         """Of the nodes with features. A title of two words says little, however wide the matrix."""
-        return float((self.named != 0).sum() / max((~self.missing).sum(), 1))
+        return float(self.n_values / max((~self.missing).sum(), 1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,17 +50,23 @@ class ColumnEncoder:
     components: Components | None = None
 
     @classmethod
-    def fit_transform(cls, graph: Graph) -> tuple[Self, EncodedColumns] | tuple[None, None]:
-        """None if no column tells nodes apart."""
+    def fit_transform(
+        cls, graph: Graph, lazily: bool = False
+    ) -> tuple[Self, EncodedColumns] | tuple[None, None]:
+        """None if no column tells nodes apart. `lazily` allows rows that are encoded on demand."""
         blocks = _fit_blocks(graph)
         if not blocks.blocks:
             return None, None
         # Ordered by their values, so that neither the names nor the order of the user's
         # columns can change what a randomised decomposition finds.
         probe = np.random.default_rng(0).random(graph.n_nodes, dtype=np.float32)
-        matrix = blocks.transform(graph)
-        encoder = cls(blocks, np.argsort(matrix.T @ probe, kind="stable").astype(np.int64))
-        columns = encoder._in_order(matrix, graph)
+        matrix = _encoded(blocks, graph, lazily)
+        if isinstance(matrix, LazyRows):
+            sums = sum(probe[rows].astype(float) @ block for rows, block in matrix.blocks())
+        else:
+            sums = matrix.T @ probe
+        encoder = cls(blocks, np.argsort(sums, kind="stable").astype(np.int64))
+        columns = encoder._in_order(matrix, graph, lazily)
         correction = Correction.fit(columns.matrix, graph, np.flatnonzero(~columns.missing))
         encoder = replace(encoder, correction=correction, components=Components.fit(graph))
         return encoder, encoder._corrected(columns, graph)
@@ -86,9 +97,11 @@ class ColumnEncoder:
     def finds_columns_in(self, graph: Graph) -> bool:
         return not set(self.columns).isdisjoint(graph.columns)
 
-    def transform(self, graph: Graph) -> EncodedColumns:
+    def transform(self, graph: Graph, lazily: bool = False) -> EncodedColumns:
         """Absent columns and unseen categories count as blanks; extra columns are left out."""
-        return self._corrected(self._in_order(self.blocks.transform(graph), graph), graph)
+        lazily = lazily and self.correction is None
+        columns = self._in_order(_encoded(self.blocks, graph, lazily), graph, lazily)
+        return self._corrected(columns, graph)
 
     def _corrected(self, columns: EncodedColumns, graph: Graph) -> EncodedColumns:
         if self.correction is None:
@@ -96,19 +109,25 @@ class ColumnEncoder:
         matrix = self.correction.transform(columns.matrix, graph, np.flatnonzero(~columns.missing))
         return replace(columns, matrix=matrix, uncorrected=columns.matrix)
 
-    def _in_order(self, matrix: Matrix, graph: Graph) -> EncodedColumns:
-        matrix = columns_of(matrix, self.order)
+    def _in_order(self, matrix: Matrix, graph: Graph, lazily: bool) -> EncodedColumns:
+        if isinstance(matrix, EncodedRows):
+            matrix = replace(matrix, order=self.order)
+        else:
+            matrix = columns_of(matrix, self.order)
         if isinstance(matrix, sp.csr_array):
             matrix.sort_indices()
-        missing = np.asarray((matrix != 0).sum(axis=1) == 0)
-        if missing.any() and isinstance(graph.features, np.ndarray):
+        missing = (n_filled := _n_filled(matrix)) == 0
+        if missing.any() and isinstance(graph.features, np.ndarray | LazyRows):
             # A row of exactly average measurements is zero too, but not for lack of values.
             used = np.isin(graph.numeric_columns, self.columns)
             values = graph.features[missing][:, used]
             missing[missing] = ~np.nan_to_num(values).any(axis=1)
         if isinstance(self.blocks, TypedBlocks):
             missing |= ~self.blocks.covers(graph)
-        return EncodedColumns(matrix, self.names, missing, tuple(self._notices(graph)))
+        if lazily and isinstance(matrix, np.ndarray) and matrix.size > MOST_KEPT_CELLS:
+            matrix = EncodedRows.of(self.blocks, self.order, graph) or matrix
+        notices = tuple(self._notices(graph))
+        return EncodedColumns(matrix, self.names, missing, notices, int(n_filled.sum()))
 
     def _notices(self, graph: Graph) -> list[str]:
         present, used = set(graph.columns), self.columns
@@ -136,6 +155,20 @@ class ColumnEncoder:
                     f"that the model does not know, taken as blank: {listed(unseen)}."
                 )
         return notices
+
+
+def _encoded(blocks: ColumnBlocks | TypedBlocks, graph: Graph, lazily: bool) -> Matrix:
+    if lazily and isinstance(graph.features, LazyRows):
+        rows = EncodedRows.of(blocks, np.arange(len(blocks.names)), graph)
+        if rows is not None:
+            return rows
+    return blocks.transform(replace(graph, features=in_memory(graph.features)))
+
+
+def _n_filled(matrix: Matrix) -> np.ndarray:
+    if isinstance(matrix, LazyRows):
+        return np.concatenate([_n_filled(block) for _, block in matrix.blocks()])
+    return np.asarray((matrix != 0).sum(axis=1))
 
 
 def _fit_blocks(graph: Graph) -> ColumnBlocks | TypedBlocks:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 from itertools import islice
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import Any
 
 import numpy as np
@@ -22,9 +22,10 @@ from nodesure.reading.limits import check_declared_nodes
 from nodesure.reading.node_types import side_of, with_types
 from nodesure.reading.options import Log, ReadOptions
 from nodesure.reading.raw import NodeRows, RawGraph, node_matrix
+from nodesure.reading.tables.arrow_files import parquet_parts
 from nodesure.reading.tables.delimited import split_text
 from nodesure.reading.tables.nodes import read_node_table
-from nodesure.reading.tables.sources import NODE_SHEETS, file_table
+from nodesure.reading.tables.sources import NODE_SHEETS, file_table, parts_table
 from nodesure.reading.tables.syntax import SAMPLE_LINES, lines_of
 from nodesure.reading.tables.table import Table, frame_table
 
@@ -47,6 +48,9 @@ def _numbered(name: str, matrix: Any) -> NodeRows:
 
 def _table_or_matrix(source: Any, ids: pa.Array | None, log: Log) -> tuple[str, Any]:
     """With its name."""
+    if is_path(source) and (parts := parquet_parts(Path(source).expanduser())):
+        log.paths.add(str(source))
+        return str(source), parts_table(str(source), parts)
     source = matrices.loaded(source, log) if is_path(source) else as_array(source)
     if isinstance(source, pd.DataFrame | pd.Series):
         return "the node table", frame_table("the node table", pd.DataFrame(source))

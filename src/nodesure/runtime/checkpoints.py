@@ -13,6 +13,7 @@ import scipy.sparse as sp
 from nodesure.arrays import Texts
 from nodesure.config import Settings
 from nodesure.graph import Graph
+from nodesure.lazy_rows import FileRows
 
 PREFIX = "nodesure-fit-"
 
@@ -22,7 +23,10 @@ def folder_for(parent: Path, graph: Graph, settings: Settings, given: Texts | No
     words = (version("nodesure"), settings, graph.columns, [*relations], "\n".join(graph.ids))
     digest = hashlib.sha256(repr(words).encode(errors="replace"))
     edges = (graph.adjacency, graph.against, graph.arcs, graph.activity, *relations.values())
-    for part in (*edges, graph.features, graph.rowless):
+    features = graph.features
+    if isinstance(features, FileRows):
+        features = np.array(features.checksums)
+    for part in (*edges, features, graph.rowless):
         digest.update(b"|")
         arrays = (
             (part.data, part.indices, part.indptr) if isinstance(part, sp.csr_array) else (part,)

@@ -15,6 +15,7 @@ from nodesure.errors import InputError
 from nodesure.maths.propagation import CPU
 from nodesure.progress import SILENT, Progress
 from nodesure.runtime.device import resolve_device
+from nodesure.runtime.heap import release_memory
 from nodesure.runtime.ranks import Ranks
 from nodesure.storage.model_file import load_model, save_model
 
@@ -32,6 +33,7 @@ class Run:
     ranks: Ranks = field(default_factory=Ranks)
     seconds: dict[str, float] = field(default_factory=dict)
     may_fall_back: bool = False  # to the processor, if the device fails
+    scratch: Path | None = None  # of the first of several ranks: a folder for what they all write
 
     @classmethod
     def on(cls, device: str, seed: int, progress: Progress | None) -> Self:
@@ -53,6 +55,7 @@ class Run:
     def timed(self, stage: str) -> Iterator[None]:
         started = time.perf_counter()
         self.progress.advance(stage, 0, 1)
+        release_memory()
         yield
         self.progress.advance(stage, 1, 1)
         self.seconds[stage] = self.seconds.get(stage, 0) + time.perf_counter() - started

@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Callable
 from functools import cached_property
+from pathlib import Path
 from typing import TypeVar, cast
 
 import numpy as np
@@ -10,7 +11,8 @@ import scipy.sparse as sp
 import torch
 from torch import Tensor
 
-from nodesure.arrays import with_values
+from nodesure.arrays import Floats, with_values
+from nodesure.lazy_rows import FileRows
 from nodesure.maths.propagation import CPU, to_torch_csr, typical_value
 from nodesure.maths.rows import as_array
 from nodesure.runtime.ranks import Ranks
@@ -39,11 +41,16 @@ class Shard:
         self.mean_degree = max(n_entries / self.n_nodes, 1e-6)
 
     def dealt(self, whole: Whole) -> Whole:
-        """This rank's rows of an array or sparse matrix that the first rank holds."""
+        """This rank's rows of an array, sparse matrix or file that the first rank holds."""
         return cast(Whole, self.ranks.dealt(whole, self.n_nodes))
 
     def collected(self, local: Tensor) -> Tensor:
         return self.ranks.collected(local, self.n_nodes)
+
+    def stored(self, local: Tensor, folder: Path | None) -> Floats | FileRows:
+        """All nodes' rows, for wide arrays: several ranks write theirs to a file in `folder`."""
+        rows = as_array(local)
+        return rows if self.ranks.size == 1 else self.ranks.written(rows, self.n_nodes, folder)
 
     def joined(self, local: Tensor) -> Tensor:
         """All nodes' rows on every rank: for narrow arrays."""
@@ -66,12 +73,18 @@ class Shard:
         if self_loop:
             loops = sp.eye_array(*rows.shape, k=self.span.start, dtype=np.float32, format="csr")
             rows = rows + self_loop * loops
-        weights = rows.data * scales[rows.indices] * scales[self.span].repeat(np.diff(rows.indptr))
+        weights = scales[rows.indices]
+        weights *= rows.data
+        weights *= scales[self.span].repeat(np.diff(rows.indptr))
         return Propagator(self, with_values(rows, weights))
 
     @cached_property
     def convolution(self) -> "Propagator":
         return self.scaled(0, self_loop=1)
+
+    def free_convolution(self) -> None:
+        """It is as large as the graph, and is made again if it is needed."""
+        vars(self).pop("convolution", None)
 
     def neighbour_sums(self, local: Tensor, chosen: Tensor | None = None) -> Tensor:
         """For each local node, or the `chosen` ones, its neighbours' rows summed by weight."""

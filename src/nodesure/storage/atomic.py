@@ -124,6 +124,16 @@ def atomic_folder(
         ) from error
 
 
+@contextmanager
+def scratch_folder(path: str | Path) -> Iterator[Path]:
+    """On the disk of the result `path`. If the run is killed, the next one clears it away."""
+    folder = Path(path).expanduser().resolve()
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    prefix = f"{_work_prefix(folder)}{os.getpid()}-"
+    with tempfile.TemporaryDirectory(prefix=prefix, dir=folder.parent) as work:
+        yield Path(work)
+
+
 def replace_file(path: Path, content: bytes | memoryview) -> None:
     """Write a file, leaving any earlier one as it was if that fails."""
     if path.exists() and not path.is_file():  # a pipe or a terminal has nothing to lose

@@ -10,6 +10,7 @@ import pandas as pd
 import scipy.sparse as sp
 
 from nodesure.errors import InputError
+from nodesure.lazy_rows import write_npy
 from nodesure.reading.files import open_file
 from nodesure.reading.formats.graph_file import save_graph, saved_graph
 from nodesure.reading.formats.matrices import load_arrays
@@ -42,7 +43,8 @@ def write_record(record: Record, folder: Path) -> int:
         n_escaped = sum(pool.map(written, ("nodes", "levels", "clusters", "tree", *optional)))
     if record.placement:
         save_model(folder / PLACEMENT_FILE, record.placement)
-    np.save(folder / "embeddings.npy", record.embeddings)
+    with (folder / "embeddings.npy").open("wb") as file:
+        write_npy(file, record.embeddings)
     np.save(folder / "spread.npy", record.spread)
     sp.save_npz(folder / "memberships.npz", record.memberships, compressed=False)
     save_graph(record.graph, folder / "graph.npz")

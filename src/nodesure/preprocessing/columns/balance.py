@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -10,6 +10,7 @@ import scipy.sparse as sp
 
 from nodesure.arrays import Matrix
 from nodesure.graph import Graph
+from nodesure.lazy_rows import LazyRows
 from nodesure.preprocessing.columns.kinds import fit_numbers
 from nodesure.preprocessing.columns.numbers import Coordinates, Counts, Measurements
 from nodesure.preprocessing.columns.text import Categories, Words, fit_text
@@ -33,6 +34,7 @@ class ColumnBlocks:
     def fit(cls, graph: Graph) -> Self:
         rows = np.arange(graph.n_nodes) if graph.rowless is None else np.flatnonzero(~graph.rowless)
         rows = sample_of(rows, MOST_FITTED_ROWS)
+        graph, rows = _only(graph, rows), np.arange(len(rows))
         kinds = {} if graph.table is None else dict(graph.table.dtypes)
         dates = [name for name, dtype in kinds.items() if dtype.kind == "M"]
         numeric, left_out = fit_numbers(graph, rows, dates)
@@ -45,7 +47,7 @@ class ColumnBlocks:
                 blocks.append(fitted)
         if len(blocks) == 1:
             return cls(tuple(blocks), (1.0,), left_out)
-        variances = [total_variance(block.transform(graph)[rows]) for block in blocks]
+        variances = [total_variance(block.transform(graph)) for block in blocks]
         weights = np.sqrt(_shares(blocks) / np.maximum(variances, _least_variance(blocks)))
         return cls(tuple(blocks), tuple(weights.tolist()), left_out)
 
@@ -64,6 +66,19 @@ class ColumnBlocks:
         if graph.rowless is not None:
             matrix = sp.diags_array((~graph.rowless).astype(np.float32)) @ matrix
         return stored_by_values(matrix)
+
+
+def _only(graph: Graph, rows: np.ndarray) -> Graph:
+    """These nodes' columns. The edges no longer match them."""
+    if len(rows) == graph.n_nodes and not isinstance(graph.features, LazyRows):
+        return graph
+    return replace(
+        graph,
+        ids=graph.ids[rows],
+        features=None if graph.features is None else graph.features[rows],
+        table=None if graph.table is None else graph.table.iloc[rows],
+        rowless=None,
+    )
 
 
 def _output_names(block: Block) -> tuple[str, ...]:

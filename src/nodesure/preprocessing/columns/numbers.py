@@ -73,7 +73,7 @@ class Coordinates:
         if self.centre is not None:
             scaled = dense(values) - self.centre
             scaled /= self.scale
-            return np.nan_to_num(scaled, copy=False)
+            return _finite(scaled)
         scaled = compact(values) / self.scale
         scaled.data = np.nan_to_num(scaled.data)
         return scaled
@@ -103,10 +103,15 @@ class Measurements:
             values[:, skewed] = np.arcsinh(values[:, skewed] / self.log_unit[skewed].astype(float))
             values -= self.centre
             values /= self.scale
-        return np.nan_to_num(values.clip(-MOST_DEVIATIONS, MOST_DEVIATIONS), copy=False)
+        return _finite(values.clip(-MOST_DEVIATIONS, MOST_DEVIATIONS, out=values))
 
     def describe(self, column: int) -> str:
         return "skewed amount, logged" if self.log_unit[column] else "number, standardised"
+
+
+def _finite(values: Floats) -> Floats:
+    """In place. Looking is several times quicker than replacing."""
+    return values if np.isfinite(values).all() else np.nan_to_num(values, copy=False)
 
 
 def _standardise(column: np.ndarray) -> tuple[float, float, float]:

@@ -1,5 +1,6 @@
 """A whole Graph in an .npz, without pickle. Its matrices use the gnn-benchmark layout."""
 
+import zipfile
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -11,6 +12,7 @@ import scipy.sparse as sp
 
 from nodesure.errors import InputError
 from nodesure.graph import Genes, Graph, Knn
+from nodesure.lazy_rows import write_npy
 from nodesure.reading.formats.text_arrays import pack_text, unpack_text
 from nodesure.reading.linking import as_points
 
@@ -33,8 +35,11 @@ def save_graph(graph: Graph, path: str | Path) -> None:
         if genes.values is not None:
             arrays |= pack_text("gene_names", [genes.names[column] for column in genes.telling])
             arrays |= _matrix_arrays("genes", genes.values[:, genes.telling])
-    with Path(path).open("wb") as file:
-        np.savez(file, **arrays)
+    # As `np.savez` would, but that needs every array in memory.
+    with zipfile.ZipFile(path, "w") as archive:
+        for key, array in arrays.items():
+            with archive.open(f"{key}.npy", "w", force_zip64=True) as member:
+                write_npy(member, array)
 
 
 def _are_same(left: Mapping[str, np.ndarray], right: Mapping[str, np.ndarray]) -> bool:

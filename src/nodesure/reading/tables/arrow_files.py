@@ -1,5 +1,7 @@
 """Parquet and Feather, whose columns are measured before they are unpacked."""
 
+from pathlib import Path
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -9,6 +11,11 @@ from nodesure.reading.limits import check_unpacked, most_unpacked
 
 _VALUE_BYTES = {"BOOLEAN": 1, "INT32": 4, "FLOAT": 4, "BYTE_ARRAY": 4}  # 8 for the others
 _FRAME_STARTS = (0x184D2204, 0xFD2FB528)  # LZ4 and zstd
+
+
+def parquet_parts(path: Path) -> list[Path]:
+    """The files of a table that Spark, Dask or Arrow wrote as a folder."""
+    return sorted(path.glob("[!._]*.parquet"))
 
 
 def read_parquet(file: File) -> pa.Table:

@@ -4,10 +4,13 @@ import csv
 import datetime
 import io
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
+
 from nodesure.errors import InputError
-from nodesure.reading.files import File, parsing
+from nodesure.reading.files import File, open_file, parsing
 from nodesure.reading.options import Log
 from nodesure.reading.tables.arrow_files import read_feather, read_parquet
 from nodesure.reading.tables.delimited import split_text
@@ -33,9 +36,22 @@ def file_table(file: File, log: Log, sheets: Sequence[str]) -> Table:
         )
     with parsing(file.name, file.kind.title()):
         table = read_parquet(file) if file.kind == "parquet" else read_feather(file)
-        columns = [plain_column(column) for column in table.columns]
+        return _plain_table(file.name, table)
+
+
+def parts_table(name: str, paths: Sequence[Path]) -> Table:
+    """Parquet files with the same columns, one below another."""
+    parts = []
+    for file in map(open_file, paths):
+        with parsing(file.name, "Parquet"):
+            parts.append(read_parquet(file))
+    with parsing(name, "the parts of one table", "Give every part the same columns."):
+        return _plain_table(name, pa.concat_tables(parts))
+
+
+def _plain_table(name: str, table: pa.Table) -> Table:
     header = ["" if n.startswith("__index_level_") else n.strip() for n in table.column_names]
-    return Table(file.name, columns, row_number, header)
+    return Table(name, [plain_column(column) for column in table.columns], row_number, header)
 
 
 def _sheet_as_text(file: File, log: Log, wanted: Sequence[str]) -> bytes:
