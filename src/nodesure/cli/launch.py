@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 import typer
 
+from nodesure.cli.display import say
 from nodesure.progress import SILENT, Progress
 from nodesure.storage.atomic import check_output, scratch_folder
 
@@ -28,18 +29,29 @@ def leading(
     Ranks meet before anything can fail, so that they would notice. The others do their share, and
     exit.
     """
-    if is_shared := _rank_and_size()[1] > 1:
-        _join_ranks(device_name)
-    check_output(out, force, inputs)
-    with scratch_folder(out) if is_shared else nullcontext() as scratch:
-        yield scratch
+    if _rank_and_size()[1] == 1:
+        check_output(out, force, inputs)
+        yield None
+        return
+    from nodesure.methods.sharing import assist
+    from nodesure.runtime.heartbeat import heartbeat
+
+    run = _joined(device_name)
+    with heartbeat(_give_up):
+        if run.ranks.rank:
+            assist(run)
+        else:
+            check_output(out, force, inputs)
+            with scratch_folder(out) as scratch:
+                yield scratch
+    if run.ranks.rank:
+        raise typer.Exit
 
 
-def _join_ranks(device_name: str) -> None:
+def _joined(device_name: str) -> "Run":
     import torch
     import torch.distributed as dist
 
-    from nodesure.methods.sharing import assist
     from nodesure.runtime.heap import map_large_arrays
 
     map_large_arrays()
@@ -48,9 +60,15 @@ def _join_ranks(device_name: str) -> None:
         torch.cuda.set_device(run.device)
     dist.init_process_group("nccl" if run.device.type == "cuda" else "gloo", timeout=PATIENCE)
     atexit.register(dist.destroy_process_group)
-    if run.ranks.rank:
-        assist(run)
-        raise typer.Exit
+    return run
+
+
+def _give_up() -> None:
+    """The main thread may be in a transfer that no exception can reach."""
+    from nodesure.runtime.ranks import LOST
+
+    say(f"Error: {LOST}", style="red")
+    os._exit(1)
 
 
 def own_run(

@@ -18,6 +18,8 @@ from nodesure.lazy_rows import FileRows, LazyRows
 
 State = TypeVar("State")
 
+LOST = "Lost another rank, so there is no result. Its own output may say why."
+
 
 @dataclass(frozen=True)
 class Ranks:
@@ -142,9 +144,7 @@ def noticing_losses() -> Iterator[None]:
     except RuntimeError as error:
         if "gloo/transport" not in str(error):
             raise
-        raise NodesureError(
-            f"Lost another rank, so there is no result. Its own output may say why. ({error})"
-        ) from error
+        raise NodesureError(f"{LOST} ({error})") from error
 
 
 def _as_bytes(tensor: Tensor) -> Tensor:
