@@ -18,6 +18,9 @@ class Progress:
     def notice(self, message: str) -> None:
         """Something that the user should know now."""
 
+    def expect(self, seconds: float) -> None:
+        """A long job will take about this much more time, its saving included."""
+
     def advance(self, stage: str, done: int, total: int) -> None:
         """`done` of the stage's `total` steps have finished."""
 

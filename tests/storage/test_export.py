@@ -1,7 +1,6 @@
 import errno
 import os
 from dataclasses import replace
-from pathlib import Path
 
 import networkx as nx
 import numpy as np
@@ -51,13 +50,12 @@ def test_refusals(tmp_path):
 
 
 def test_a_failed_write_leaves_the_earlier_file(tmp_path, monkeypatch):
-    def half_written(path, content):
-        with path.open("wb") as file:
-            file.write(content[:100])
+    def half_written(*_):
+        yield b"<graphml>"
         raise OSError(errno.ENOSPC, "No space left")
 
     (file := tmp_path / "out.graphml").write_text("good")
-    monkeypatch.setattr(Path, "write_bytes", half_written)
+    monkeypatch.setattr("nodesure.storage.export.graphml", half_written)
     with pytest.raises(InputError, match="No space"):
         plain_result().to_graphml(file, force=True)
     assert (list(tmp_path.iterdir()), file.read_text()) == ([file], "good")
@@ -83,3 +81,16 @@ def test_graphml_reads_back_with_direction_signs_types_and_names(tmp_path):
     assert ((again.arcs != graph.arcs).nnz, again.against.nnz) == (0, 2)
     assert (again.relations["owes"] != graph.relations["owes"]).nnz == 0
     assert ([*again.types], [*again.names]) == ([*graph.types], [*graph.names])
+
+
+def test_graphml_keeps_any_text_and_equals_the_networkx_graph(tmp_path, monkeypatch):
+    monkeypatch.setattr("nodesure.storage.graphml.ROWS_AT_ONCE", 7)
+    texts = ['<a href="x">&amp;', "Łódź's", "two\r\nlines\tand a tab", "]]>"]
+    result = nodesure.fit(nx.relabel_nodes(nx.karate_club_graph(), dict(enumerate(texts))))
+    result = result.classify({texts[0]: "R&D", "33": "<none>"})
+    result.to_graphml(tmp_path / "out.graphml")
+    written, expected = nx.read_graphml(tmp_path / "out.graphml"), result.to_networkx()
+    assert list(written) == list(expected) and set(texts) < set(written)
+    assert nx.utils.edges_equal(written.edges(data=True), expected.edges(data=True))
+    for node, facts in expected.nodes(data=True):
+        assert written.nodes[node] == pytest.approx(facts)

@@ -12,7 +12,7 @@ from rich.table import Table
 from rich.text import Text
 
 from nodesure.progress import Progress
-from nodesure.wording import counted, listed, quoted
+from nodesure.wording import counted, duration, listed, quoted
 
 if TYPE_CHECKING:
     from nodesure.graph import Graph
@@ -71,46 +71,60 @@ def show_reading(graph: "Graph", columns: dict[str, str], console: Console) -> N
         console.print(table)
 
 
+class _TimeLeft(bars.ProgressColumn):
+    """By the steps of a stage that has some, else by what the whole job was expected to take."""
+
+    due: float | None = None
+
+    def render(self, task: bars.Task) -> Text:
+        if task.total:
+            left = task.time_remaining
+            return Text(f"about {duration(left)} left in this stage" if left else "")
+        if self.due is None:
+            return Text("")
+        left = self.due - time.monotonic()
+        return Text(f"about {duration(left)} left in all" if left > 0 else "longer than expected")
+
+
 class _Display(Progress):
-    def __init__(self, live: bars.Progress) -> None:
-        self._live, self._task = live, live.add_task("Starting", total=None)
+    def __init__(self, console: Console) -> None:
+        self._left = _TimeLeft()
+        title = bars.TextColumn("{task.description}", markup=False)
+        self.live = bars.Progress(
+            *(title, bars.BarColumn(), bars.TaskProgressColumn(), self._left),
+            console=console,
+            transient=True,
+            refresh_per_second=4,
+            disable=not console.is_terminal,
+        )
+        self._task = self.live.add_task("Starting", total=None)
         self._stage, self._logged_at = ("", 0), time.monotonic()
 
     def read(self, graph: "Graph", columns: dict[str, str]) -> None:
-        show_reading(graph, columns, self._live.console)
+        show_reading(graph, columns, self.live.console)
 
     def notice(self, message: str) -> None:
-        self._live.console.print(plain(message), soft_wrap=True)
+        self.live.console.print(plain(message), soft_wrap=True)
+
+    def expect(self, seconds: float) -> None:
+        self._left.due = time.monotonic() + seconds
+        self.notice(f"This should take about {duration(seconds)}.")
 
     def advance(self, stage: str, done: int, total: int) -> None:
         if (stage, total) != self._stage or not done:
             self._stage = (stage, total)
-            self._live.remove_task(self._task)
-            self._task = self._live.add_task(stage, total=total if total > 1 else None)
-        self._live.update(self._task, completed=done)
-        if not self._live.console.is_terminal and time.monotonic() - self._logged_at > LOG_EVERY:
-            self._logged_at, left = time.monotonic(), self._live.tasks[0].time_remaining
-            self.notice(f"{stage}: {done} of {total}, {left:.0f} s left" if left else stage)
+            self.live.remove_task(self._task)
+            self._task = self.live.add_task(stage, total=total if total > 1 else None)
+        self.live.update(self._task, completed=done)
+        if not self.live.console.is_terminal and time.monotonic() - self._logged_at > LOG_EVERY:
+            self._logged_at, left = time.monotonic(), self._left.render(self.live.tasks[0]).plain
+            steps = f"{done} of {total}" if total > 1 else ""
+            self.notice(", ".join(filter(None, (stage, steps, left))))
 
 
 @contextmanager
 def progress_display() -> Iterator[Progress]:
-    """A bar for the stage under way, with its time left."""
-    console = Console(stderr=True)
-    columns = (
-        bars.TextColumn("{task.description}", markup=False),
-        bars.BarColumn(),
-        bars.TaskProgressColumn(),
-        bars.TimeElapsedColumn(),
-        bars.TextColumn("left:"),
-        bars.TimeRemainingColumn(),
-    )
-    live = bars.Progress(
-        *columns,
-        console=console,
-        transient=True,
-        refresh_per_second=4,
-        disable=not console.is_terminal,
-    )
-    with live:
-        yield _Display(live)
+    """A bar for the stage under way, with the time left."""
+    display = _Display(Console(stderr=True))
+    with display.live:
+        yield display

@@ -67,6 +67,6 @@ def _keep(result: "Result", folder: Path, with_report: bool) -> None:
     try:
         write_kept(result, folder)
         if with_report:
-            replace_file(folder / REPORT_FILE, render_page(result))
+            replace_file(folder / REPORT_FILE, [render_page(result)])
     except OSError as error:
         say(f"Could not keep the links in {folder}: {error.strerror}.", style="yellow")

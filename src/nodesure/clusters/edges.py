@@ -45,23 +45,23 @@ class Edges(NamedTuple):
         return cls(positive, None if against is None else against / mean, graph.arcs, weights)
 
     @property
-    def forward(self) -> sp.csr_array:
-        """The part of each edge's weight that runs from the row to the column."""
+    def net(self) -> sp.csr_array:
+        """The part of each edge's weight that runs from the row to the column, less the rest."""
         if self.arcs is None:
-            return self.positive / 2
-        # One name for every step, since each is as large as the graph.
-        part = with_values(self.arcs, np.abs(self.arcs.data))
-        part = part * (part + part.T).power(-1)
-        part = part - part.T
-        part = self.positive * part
-        part = self.positive + part
-        return compact(part / 2)
+            return sp.csr_array(self.positive.shape, dtype=np.float32)
+        there = with_values(self.arcs, np.abs(self.arcs.data))
+        back = sp.csr_array(there.T)
+        shares = there + back
+        np.reciprocal(shares.data, out=shares.data)
+        shares = shares * (there - back)
+        del there, back  # each is as large as the graph
+        return compact(self.positive * shares)
 
     def links(self, pattern: str | None, is_signed: bool) -> sp.csr_array | None:
         """The kinds of link that an affinity hears, side by side."""
         kinds = [self.positive] * (pattern == ACROSS)
         if pattern == FLOW:
-            kinds = [forward := self.forward, forward.T]
+            kinds = [forward := (self.positive + self.net) / 2, forward.T]
         if is_signed:
             kinds.append(
                 sp.csr_array(self.positive.shape) if self.against is None else self.against

@@ -24,7 +24,6 @@ from nodesure.clusters.sampler import SETTLED, Sampler, leading_options
 from nodesure.maths import kmeans
 from nodesure.maths.members import Members
 from nodesure.maths.rows import as_array, as_tensor, chunks, is_filled, rows_by_group, sums_by_group
-from nodesure.maths.sparse_kernels import parts_of
 from nodesure.recipe import Recipe
 from nodesure.runtime.shard import Shard
 
@@ -219,7 +218,7 @@ class Partition:
                 gained, cost = model.affinity.heard(links[at], groups, clusters)
                 own -= as_tensor(trust[at, None] * cost, own)
                 merits = as_array(own) + trust[at, None] * gained
-            arguments = parts_of(shard.rows), short_groups, at, starts, clusters, rates, merits
+            arguments = shard.rows, short_groups, at, starts, clusters, rates, merits
             best = as_tensor(leading_options(*arguments, min(width, len(clusters))), rows)
             filled = slice(best.shape[1])
             options[rows, filled], odds[rows, filled] = numbers.int()[best], own.gather(1, best)

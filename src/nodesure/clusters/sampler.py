@@ -13,12 +13,13 @@ import scipy.sparse as sp
 from nodesure.arrays import Floats, Groups
 from nodesure.clusters.affinity import Affinity
 from nodesure.clusters.block_model import BlockModel
-from nodesure.maths.compiled import compiled
+from nodesure.maths.compiled import by_spans, compiled
 from nodesure.maths.sparse_kernels import Parts, parts_of
 from nodesure.recipe import Recipe
 
 SETTLED = 2e-4  # of the nodes moving: another sweep would hear the same
 NEGLIGIBLE = -16.0  # log odds that float32 cannot add to 1
+THREAD_CELLS = 2**16  # fewer are not worth a thread
 
 
 class Sweep(NamedTuple):
@@ -98,9 +99,8 @@ class Sampler:
         return np.divide(total, count, out=total)
 
 
-@compiled
 def leading_options(
-    edges: Parts,
+    edges: sp.csr_array,
     groups: Groups,
     nodes: Groups,
     starts: Groups,
@@ -113,6 +113,25 @@ def leading_options(
 
     The block model's log likelihood is added to their `odds`.
     """
+
+    def of_span(span: slice) -> Groups:
+        parts = parts_of(edges)
+        return _leading(parts, groups, nodes[span], starts, clusters, rates, odds[span], width)
+
+    return by_spans(of_span, len(nodes), THREAD_CELLS // len(clusters))
+
+
+@compiled
+def _leading(
+    edges: Parts,
+    groups: Groups,
+    nodes: Groups,
+    starts: Groups,
+    clusters: Groups,
+    rates: tuple[Floats, Floats, Floats],
+    odds: Floats,
+    width: int,
+) -> Groups:
     (firsts, ends, weights), (gains, costs, trust) = edges, rates
     places, found = np.full(len(gains) + 1, -1), np.zeros((len(nodes), width + 1), np.int64)
     own_costs, merits = costs[clusters], np.empty(len(clusters), np.float32)

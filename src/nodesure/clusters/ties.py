@@ -20,7 +20,7 @@ from nodesure.clusters.louvain import by_modularity, contracted, moved
 from nodesure.maths import kmeans
 from nodesure.maths.compiled import compiled
 from nodesure.maths.rows import unit_rows
-from nodesure.maths.sparse_kernels import Parts, by_rows
+from nodesure.maths.sparse_kernels import Parts, by_rows, pair_coins
 from nodesure.preprocessing.neighbours import neighbour_graph
 from nodesure.recipe import Recipe
 
@@ -77,7 +77,7 @@ class Ties(NamedTuple):
         )
         # A tie between atoms is many edges, and this is how much their sum would vary.
         losses = np.minimum(np.sqrt(ties.data), ties.data) if is_contracted else ties.data
-        is_hit = _coins(ties.indptr, ties.indices, random.random(len(self.loops)), share)
+        is_hit = pair_coins(ties.indptr, ties.indices, random.random(len(self.loops)), share)
         return with_values(ties, ties.data - losses * is_hit)
 
 
@@ -202,13 +202,3 @@ def _leading(first: int, last: int, ties: Parts, count: int) -> np.ndarray:
         for entry in best[:size]:
             is_leading[entry - starts[first]] = True
     return is_leading
-
-
-@compiled
-def _coins(starts: np.ndarray, ends: np.ndarray, keys: np.ndarray, share: float) -> np.ndarray:
-    """The late digits of the product of its ends' keys are a coin that both ends see alike."""
-    is_hit = np.empty(len(ends), np.bool_)
-    for node in range(len(keys)):
-        for edge in range(starts[node], starts[node + 1]):
-            is_hit[edge] = int(keys[node] * keys[ends[edge]] * 2.0**40) & 0xFFFF < share * 0x10000
-    return is_hit

@@ -10,11 +10,14 @@ from typing import NamedTuple, Self
 
 import numpy as np
 import scipy.sparse as sp
+import torch
 from scipy.sparse.csgraph import connected_components
-from scipy.sparse.linalg import LinearOperator, aslinearoperator, eigsh
+from scipy.sparse.linalg import LinearOperator, eigsh
 from threadpoolctl import threadpool_limits
 
-from nodesure.arrays import Floats, Integers, only_entries, rows_of_entries
+from nodesure.arrays import Floats, Integers, with_values
+from nodesure.maths.propagation import to_torch_csr
+from nodesure.maths.sparse_kernels import pair_coins
 
 MOST_DIRECTIONS = 24
 MARGIN = 1.1  # a ratio of eigenvalues that neither chance nor a lattice's smooth fall reaches
@@ -66,12 +69,8 @@ def across(edges: sp.csr_array, random: np.random.Generator) -> Directions | Non
     return _directions(edges, -matrix, _radius(edges, edges, 1, random), 1, random)
 
 
-def flow(
-    edges: sp.csr_array, forward: sp.csr_array, random: np.random.Generator
-) -> Directions | None:
+def flow(edges: sp.csr_array, net: sp.csr_array, random: np.random.Generator) -> Directions | None:
     """A list that is oriented at random, or by any order of the nodes, shows no flow."""
-    net = sp.csr_array(forward - forward.T)
-    del forward
     if edges.shape[0] <= KRYLOV_WIDTH or not net.nnz:
         return None
     is_acyclic = connected_components(net > 0, connection="strong")[0] == edges.shape[0]
@@ -114,21 +113,25 @@ def _directions(
     return Directions(means.astype(np.float32), noise.astype(np.float32), float(say))
 
 
-def _regularised(matrix: sp.csr_array | LinearOperator, edges: sp.csr_array) -> LinearOperator:
-    degrees = edges.sum(axis=1)
-    scales = aslinearoperator(sp.diags_array((degrees + degrees.mean()) ** -0.5))
-    return scales @ aslinearoperator(matrix) @ scales
+def _regularised(matrix: sp.csr_array, edges: sp.csr_array) -> LinearOperator:
+    """PyTorch multiplies on every core, which SciPy does not."""
+    degrees, csr = edges.sum(axis=1), to_torch_csr(matrix)
+    scales = ((degrees + degrees.mean()) ** -0.5).astype(np.float32)
+
+    def product(vector: Floats) -> Floats:
+        scaled = torch.from_numpy(scales * vector.ravel().astype(np.float32, copy=False))
+        return np.asarray(scales * (csr @ scaled).numpy())
+
+    return LinearOperator(matrix.shape, product, dtype=np.float32)
 
 
 def _radius(
-    sizes: sp.csr_array, edges: sp.csr_array, symmetry: int, random: np.random.Generator
+    signed: sp.csr_array, edges: sp.csr_array, symmetry: int, random: np.random.Generator
 ) -> float:
-    """Only the entries' sizes count, and not their own signs."""
-    is_upper = rows_of_entries(sizes) < sizes.indices
-    is_negative = (random.integers(2, size=sizes.nnz, dtype=np.int32) == 0)[is_upper]
-    upper = only_entries(sizes, is_upper)
-    np.copysign(upper.data, np.float32(0.5) - is_negative, out=upper.data)
-    matrix = _regularised(aslinearoperator(upper) + symmetry * aslinearoperator(upper.T), edges)
+    """Of a symmetric or antisymmetric matrix, after each pair has tossed a coin for its sign."""
+    is_turned = pair_coins(signed.indptr, signed.indices, random.random(signed.shape[0]), 0.5)
+    values = signed.data * (1 - 2 * is_turned.view(np.int8))
+    matrix = _regularised(with_values(signed, values), edges)
     return float(np.sqrt(_spectrum(symmetry * matrix @ matrix, 1, "LA", random)[0][0]))
 
 

@@ -8,9 +8,11 @@ import scipy.sparse as sp
 
 from nodesure.arrays import Floats, Groups, Mask, compact, rows_of_entries, with_values
 from nodesure.links.edges import Edges
-from nodesure.maths.compiled import compiled
+from nodesure.maths.compiled import by_spans, compiled
+from nodesure.maths.sparse_kernels import parts_of
 
 VISITS_PER_CANDIDATE = 12
+THREAD_SOURCES = 1000  # more than a batch of the search, which has its thread already
 # What each step of a walk adds to the even score and to the odd. Each fills half the list, since
 # in a graph of two sides only odd walks end on the other side.
 STEP_SCORES = np.array([[1, 0], [1, 0], [0.3, 1], [0.2, 0]], np.float32)
@@ -42,12 +44,13 @@ class Candidates:
         With them comes a rough rank of each among its source's, from 0.
         """
         edges, moves = self.edges, self.moves
-        found = _walk_ends(
-            (moves.indptr, moves.indices, moves.data),
+        graph = (
+            parts_of(moves),
             (edges.taken.indptr, edges.taken.indices),
             (edges.types, edges.type_pairs > 0, self.popular, self.type_starts),
-            sources,
-            count,
+        )
+        found = by_spans(
+            lambda span: _walk_ends(*graph, sources[span], count), len(sources), THREAD_SOURCES
         )
         rows, places = np.nonzero(found >= 0)
         return sources[rows], found[rows, places], places % (count // 2)

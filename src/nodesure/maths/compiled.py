@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 import torch
 
 Kernel = TypeVar("Kernel", bound=Callable[..., Any])
@@ -22,3 +23,12 @@ def in_threads(work: Callable[..., Answer], *arguments: Iterable[Any]) -> list[A
     """`map` on as many threads as PyTorch may use."""
     with ThreadPoolExecutor(torch.get_num_threads()) as pool:
         return list(pool.map(work, *arguments))
+
+
+def by_spans(work: Callable[[slice], np.ndarray], n_rows: int, least: int) -> np.ndarray:
+    """Joins what `work` gives for a span of the rows per thread, of at least `least` rows."""
+    count = int(np.clip(n_rows // max(least, 1), 1, torch.get_num_threads()))
+    if count == 1:
+        return work(slice(None))
+    bounds = np.linspace(0, n_rows, count + 1).astype(int)
+    return np.concatenate(in_threads(work, map(slice, bounds[:-1], bounds[1:])))

@@ -7,7 +7,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from nodesure.arrays import Floats
-from nodesure.maths.compiled import in_threads
+from nodesure.maths.compiled import compiled, in_threads
 
 Parts = tuple[np.ndarray, np.ndarray, Floats]  # the rows' starts, the columns and the values
 BATCH_ENTRIES = 2**19
@@ -25,3 +25,13 @@ def by_rows(kernel: Callable[..., np.ndarray], matrix: sp.csr_array, *more: Any)
         return kernel(first, last, parts_of(matrix), *more)
 
     return np.concatenate(in_threads(batch, bounds[:-1], bounds[1:]))
+
+
+@compiled
+def pair_coins(starts: np.ndarray, ends: np.ndarray, keys: np.ndarray, share: float) -> np.ndarray:
+    """The late digits of the product of its ends' keys are a coin that both ends see alike."""
+    is_hit = np.empty(len(ends), np.bool_)
+    for node in range(len(keys)):
+        for edge in range(starts[node], starts[node + 1]):
+            is_hit[edge] = int(keys[node] * keys[ends[edge]] * 2.0**40) & 0xFFFF < share * 0x10000
+    return is_hit

@@ -20,6 +20,7 @@ from nodesure.lazy_rows import FileRows
 from nodesure.maths.rows import as_array
 from nodesure.methods import choice
 from nodesure.methods.choice import Method
+from nodesure.methods.duration import expected_seconds
 from nodesure.methods.job import FEATURES, Fitted, Job
 from nodesure.methods.memory import check_memory, expected_bytes
 from nodesure.preprocessing.encoding import EncodedColumns
@@ -67,6 +68,12 @@ def lead(
     def attempt(device: torch.device) -> tuple[Method | None, Outcome, Run]:
         placed = replace(run, device=device)
         check_memory(expected_bytes(graph, columns, task.settings, run.ranks.size), placed)
+        if task.settings.method == "auto" and device.type == "cpu" and run.ranks.size == 1:
+            width = (
+                min(columns.matrix.shape[1], task.settings.recipe.reduced_width) if columns else 0
+            )
+            if seconds := expected_seconds(graph, width, task.method is None):
+                run.progress.expect(seconds)
         run.ranks.from_first((task, columns and _NO_ROWS))
         return *_work(task, graph, columns, placed), placed
 

@@ -78,7 +78,7 @@ def fit_pattern(job: Job) -> Pattern | None:
             return None
         found = {ACROSS: across(edges.positive, random)}
         if edges.arcs is not None:
-            found = {FLOW: flow(edges.positive, edges.forward, random)} | found
+            found = {FLOW: flow(edges.positive, edges.net, random)} | found
         says = {kind: each.say for kind, each in found.items() if each}
         kind = max(says, key=says.__getitem__, default=ACROSS)
         directions = found[kind]

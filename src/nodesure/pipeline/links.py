@@ -94,12 +94,12 @@ def write_kept(record: Record, folder: Path) -> None:
     stamp = _stamp(record)
     with tempfile.TemporaryDirectory(dir=folder) as work:
         save_model(Path(work) / MODEL_FILE, KeptLinks(stamp, kept.link_model))
-        replace_file(folder / MODEL_FILE, (Path(work) / MODEL_FILE).read_bytes())
+        replace_file(folder / MODEL_FILE, [(Path(work) / MODEL_FILE).read_bytes()])
     if kept.missing_links is not None:
         table, content = kept.missing_links.copy(deep=False), io.BytesIO()
         table.attrs = {"stamp": stamp}
         table.to_parquet(content, index=False, write_page_checksum=True)
-        replace_file(folder / TABLE_FILE, content.getbuffer())
+        replace_file(folder / TABLE_FILE, [content.getbuffer()])
 
 
 def read_kept(record: Record, folder: Path) -> None:

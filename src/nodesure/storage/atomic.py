@@ -134,15 +134,20 @@ def scratch_folder(path: str | Path) -> Iterator[Path]:
         yield Path(work)
 
 
-def replace_file(path: Path, content: bytes | memoryview) -> None:
+def replace_file(path: Path, parts: Iterable[bytes | memoryview]) -> None:
     """Write a file, leaving any earlier one as it was if that fails."""
+
+    def write(target: Path) -> None:
+        with target.open("wb") as stream:
+            stream.writelines(parts)
+
     if path.exists() and not path.is_file():  # a pipe or a terminal has nothing to lose
-        path.write_bytes(content)
+        write(path)
         return
     file = path.resolve()
     with tempfile.TemporaryDirectory(prefix=_work_prefix(file), dir=file.parent) as work:
         new = Path(work) / file.name
-        new.write_bytes(content)
+        write(new)
         _flush(Path(work))
         if file.exists():
             _copy_access(file, new)

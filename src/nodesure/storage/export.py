@@ -1,8 +1,6 @@
 """A record's findings as attributes of a NetworkX graph, and as GraphML."""
 
-import io
-import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -15,11 +13,10 @@ from nodesure.errors import InputError
 from nodesure.graph import Graph
 from nodesure.record import Record
 from nodesure.storage.atomic import RESULT_FILES, check_not_inputs, is_result, replace_file
-from nodesure.wording import quoted
+from nodesure.storage.graphml import graphml
 
 # Gephi and GML take `label` for a node's name, and users' graphs often have one.
 RENAMED = {"label": "predicted_label"}
-_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 def to_networkx(record: Record, onto: Any = None, prefix: str = "") -> Any:
@@ -35,29 +32,46 @@ def to_networkx(record: Record, onto: Any = None, prefix: str = "") -> Any:
         raise InputError("The NetworkX graph shares no node id with this result.")
     keys = [key for key, row in zip(network, rows, strict=True) if row >= 0]
     table = record.nodes.iloc[rows[rows >= 0]].drop(columns="id").rename(columns=RENAMED)
-    for key, facts in zip(keys, table.add_prefix(prefix).to_dict(orient="records"), strict=True):
-        network.nodes[key].update({name: fact for name, fact in facts.items() if pd.notna(fact)})
+    for key, facts in zip(keys, _facts(table.add_prefix(prefix)), strict=True):
+        network.nodes[key].update(facts)
     return network
 
 
 def _network(graph: Graph) -> Any:
+    network = nx.Graph() if graph.arcs is None else nx.DiGraph()
+    nodes, edges = _given_facts(graph), _edge_table(graph)
+    network.add_nodes_from(zip(graph.ids, _facts(nodes), strict=True))
+    ends = edges.pop("source"), edges.pop("target")
+    network.add_edges_from(zip(*ends, _facts(edges), strict=True))
+    return network
+
+
+def _facts(table: pd.DataFrame) -> Iterator[dict[str, Any]]:
+    """Of each row, without its blanks."""
+    names = list(table.columns)
+    for _, *row in table.itertuples(name=None):
+        yield {name: fact for name, fact in zip(names, row, strict=True) if pd.notna(fact)}
+
+
+def _given_facts(graph: Graph) -> pd.DataFrame:
+    facts = {"name": graph.names, "type": graph.types, "batch": graph.batches}
+    return pd.DataFrame({k: v for k, v in facts.items() if v is not None}, range(graph.n_nodes))
+
+
+def _edge_table(graph: Graph) -> pd.DataFrame:
     """An edge of several types has them all in its `type`, joined by |."""
     if graph.arcs is None:
         signed = graph.adjacency if graph.against is None else graph.adjacency - graph.against
-        network, edges = nx.Graph(), sp.triu(signed, format="coo")
+        edges = sp.triu(signed, format="coo")
     else:
-        network, edges = nx.DiGraph(), graph.arcs.tocoo()
-    network.add_nodes_from(graph.ids)
-    sources, targets = graph.ids[edges.row], graph.ids[edges.col]
-    network.add_weighted_edges_from(zip(sources, targets, edges.data.tolist(), strict=True))
-    for kind, matrix in (graph.relations or {}).items():
-        for at in np.flatnonzero(matrix[edges.row, edges.col]):
-            facts = network.edges[sources[at], targets[at]]
-            facts["type"] = f"{facts['type']}|{kind}" if "type" in facts else kind
-    for key, values in {"name": graph.names, "type": graph.types, "batch": graph.batches}.items():
-        if values is not None:
-            nx.set_node_attributes(network, pd.Series(values, graph.ids).dropna().to_dict(), key)
-    return network
+        edges = graph.arcs.tocoo()
+    table = {"source": graph.ids[edges.row], "target": graph.ids[edges.col], "weight": edges.data}
+    if graph.relations:
+        kinds = table["type"] = np.full(edges.nnz, None, object)
+        for kind, matrix in graph.relations.items():
+            at = np.flatnonzero(matrix[edges.row, edges.col])
+            kinds[at] = [kind if known is None else f"{known}|{kind}" for known in kinds[at]]
+    return pd.DataFrame(table)
 
 
 def write_graphml(
@@ -69,13 +83,9 @@ def write_graphml(
     check_not_inputs([file], [*inputs, *own])
     if file.exists() and not force:
         raise InputError(f"{path} already exists. Add --force to replace it.")
-    texts = record.nodes.select_dtypes(exclude=["number", "bool"]).items()
-    for values in (*(each.dropna().unique() for _, each in texts), record.graph.relations or ()):
-        if text := next(filter(_NOT_XML.search, values), None):
-            raise InputError(f"GraphML cannot hold the control character in {quoted(text)}.")
-    content = io.BytesIO()
-    nx.write_graphml(to_networkx(record), content, named_key_ids=True)
+    graph, findings = record.graph, record.nodes.rename(columns=RENAMED)
+    nodes = findings.assign(**_given_facts(graph).drop(columns=findings.columns, errors="ignore"))
     try:
-        replace_file(file, content.getbuffer())
+        replace_file(file, graphml(nodes, _edge_table(graph), graph.arcs is not None))
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from error
