@@ -103,6 +103,20 @@ def million():
     )
 
 
+def ten_million():
+    """It needs a machine with 24 GB, so it runs only when it is named."""
+
+    def row(n_nodes):
+        edges, features, groups = planted([n_nodes // 20] * 20, signal=1.5)
+        path, n_edges = saved(edges, features), edges.nnz
+        del edges, features
+        seconds, gigabytes = writing("run", "fit", path)
+        return f"{n_nodes:,}", f"{n_edges:,}", seconds, f"{gigabytes:.2f}", scores(groups)["nmi"]
+
+    header = ("Nodes", "Edges", "Seconds", "GB", "NMI")
+    print_table("20 planted groups, 64 features", header, map(row, (10**6, 10**7)))
+
+
 def sparse():
     edges, _, groups = skewed(300_000, seed=1)
     cases = [("com_dblp", "com_dblp", nodesure.load_dataset("com_dblp")[1])]
@@ -178,16 +192,20 @@ def shapes():
 
 
 def ranks():
-    edges, features, groups = planted([50_000] * 20, signal=1.5)
-    path = saved(edges, features)
+    """The first row is a tiny graph, whose memory is the libraries'."""
 
-    def row(count):
-        first, *others = ranks_of(count, "fit", path, "--clusters", 20, "--device", "cpu")
-        other = max((each.gigabytes for each in others), default="")
-        return count, *first, other, scores(groups)["acc"]
+    def row(count, n_nodes):
+        edges, features, groups = planted([n_nodes // 20] * 20, signal=1.5)
+        np.save(OUT / "features.npy", features)
+        inputs = saved(edges), "--nodes", OUT / "features.npy"
+        first, *others = ranks_of(count, "fit", *inputs, "--clusters", 20, "--device", "cpu")
+        other = f"{max(each.gigabytes for each in others):.2f}" if others else ""
+        cells = f"{n_nodes:,}", count, first.seconds, f"{first.gigabytes:.2f}", other
+        return *cells, scores(groups)["acc"]
 
-    header = ("Ranks", "Seconds", "GB of the first", "GB of another", "ACC")
-    print_table("A million nodes on one machine", header, map(row, (1, 2, 4, 8)))
+    header = ("Nodes", "Ranks", "Seconds", "GB of the first", "GB of another", "ACC")
+    cases = [(2, 400), *((count, 10**6) for count in (1, 2, 4, 8))]
+    print_table("Ranks on one machine", header, starmap(row, cases))
 
 
 def report():
@@ -279,4 +297,4 @@ def reading():
 if __name__ == "__main__":
     writing("run", "fit", "digits")  # so that no timed fit is the one that compiles the kernels
     parts = start, commands, methods, reading, steps, million, sparse, grown, shapes, kinds
-    run_parts(__doc__, *parts, ranks, report, ns4gc)
+    run_parts(__doc__, *parts, ranks, report, ns4gc, on_request=[ten_million])

@@ -36,14 +36,14 @@ def with_mean(rows):
     yield mean_row("mean", seen)
 
 
-def run_parts(description, *parts):
-    """Run those named on the command line, or all."""
-    by_name = {part.__name__: part for part in parts}
+def run_parts(description, *parts, on_request=()):
+    """Run those named on the command line, or all `parts`."""
+    by_name = {part.__name__: part for part in (*parts, *on_request)}
     parser = argparse.ArgumentParser(description=description.splitlines()[0])
     parser.add_argument(
         "parts", nargs="*", choices=[*by_name, []], metavar="PART", help=", ".join(by_name)
     )
-    for name in parser.parse_args().parts or by_name:
+    for name in parser.parse_args().parts or [part.__name__ for part in parts]:
         by_name[name]()
 
 

@@ -92,8 +92,8 @@ class Result(Record):
         release_memory()
         with atomic_folder(path, force, self.inputs) as folder, ThreadPoolExecutor(1) as pool:
             # The page is made while the arrays go to the disk.
-            tables = pool.submit(write_record, self, folder)
             model = pool.submit(save_model, folder / MODEL_FILE, self.model)
+            tables = pool.submit(write_record, self, folder)
             (folder / REPORT_FILE).write_bytes(render_page(self))
             linking.write_kept(self, folder)
             n_escaped, _ = tables.result(), model.result()

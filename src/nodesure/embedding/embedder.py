@@ -12,7 +12,7 @@ from nodesure.embedding.company import KnownCompany, PredictedCompany, Signals
 from nodesure.embedding.signal import Smoothed
 from nodesure.maths.rows import as_array, as_tensor, by_chunks, unit_rows
 from nodesure.recipe import Recipe
-from nodesure.runtime.shard import Shard
+from nodesure.runtime.shard import BLOCK, Shard
 
 # The columns of each part. Together they are at most 512.
 MOST_WIDTH, OWN_WIDTH, UNSHARED_WIDTH, PART_WIDTH, CODE_WIDTH = 512, 256, 416, 128, 32
@@ -79,10 +79,10 @@ class Parts(NamedTuple):
     ) -> Self:
         signals, features, roles, known, options, probabilities = inputs
         own_share, own = _own(signals.own if features is None else features, layout, recipe)
-        kept = company.transform(signals, known)
+        kept = company.transform(signals, known).half()
         around, shard = signals.smooth[:, : layout.part_width], signals.shard
         if layout.spreads_features:
-            around = shard.convolution @ (shard.convolution @ own[:, : layout.part_width])
+            around = _two_steps(shard, own[:, : layout.part_width])
         shard.free_convolution()
         scaled = [(own_share, own), (1.0, around), (recipe.company_share, kept)]
         codes = recipe.code_share * as_tensor(layout.codes, own)
@@ -93,10 +93,18 @@ class Parts(NamedTuple):
 
         def embedding(rows: slice) -> Tensor:
             code = (self.probabilities[rows, None] @ self.codes[self.options[rows].long()])[:, 0]
-            scaled = [unit_rows(part[rows]).mul_(share) for share, part in self.scaled]
+            scaled = [unit_rows(part[rows].float()).mul_(share) for share, part in self.scaled]
             return unit_rows(torch.cat([*scaled, self.roles[rows], code], dim=1), in_place=True)
 
         return by_chunks(embedding, len(self.roles), MOST_WIDTH, self.roles.device)
+
+
+def _two_steps(shard: Shard, rows: Tensor) -> Tensor:
+    """A few columns at a time, into half precision, since memory is at its peak here."""
+    step, result = shard.convolution, torch.empty_like(rows, dtype=torch.half)
+    for into, block in zip(*(each.split(BLOCK, dim=1) for each in (result, rows)), strict=True):
+        into.copy_(step @ (step @ block.contiguous()))
+    return result
 
 
 def _own(rows: Tensor, layout: Layout, recipe: Recipe) -> tuple[float, Tensor]:

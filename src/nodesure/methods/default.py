@@ -70,21 +70,25 @@ class Default:
         nodes = job.nodes(latent_of(parts), features, kind)
         hierarchy = job.hierarchy(nodes, ground)
         del ground
-        placed = job.placed(hierarchy, nodes)
+        main, placement = job.placed(hierarchy, nodes)
         del nodes
         spreads = pattern is None and rest < recipe.least_share
-        embedder, findings = Embedder.fit_transform(
-            job, hierarchy, placed, side_by_side(job.shard, parts), features, n_agreeing, spreads
+        embedder, embeddings = Embedder.fit_transform(
+            job, hierarchy, main, side_by_side(job.shard, parts), features, n_agreeing, spreads
         )
+        del features, main
+        findings = embedder.findings(job, embeddings, placement)
         return cls(reduction, tuple(signals), hierarchy, embedder, evidence, pattern), findings
 
     def transform(self, job: Job) -> Findings:
         features = reduced(self.reduction, job)
         parts = smoothed(self.signals, job, features) + patterned(self.pattern, job)
         nodes = job.nodes(latent_of(parts), features, self.hierarchy.main.block_model.pattern)
-        placed = job.placed(self.hierarchy, nodes)
+        main, placement = job.placed(self.hierarchy, nodes)
         del nodes
-        return self.embedder.transform(job, placed, side_by_side(job.shard, parts), features)
+        embeddings = self.embedder.transform(job, main, side_by_side(job.shard, parts), features)
+        del features, main
+        return self.embedder.findings(job, embeddings, placement)
 
     @property
     def rests_on_ids(self) -> bool:

@@ -37,18 +37,17 @@ class Embedder:
         cls,
         job: Job,
         hierarchy: Hierarchy,
-        placed: tuple[Settled, Placement | None],
+        main: Settled,
         signals: Signals,
         features: Tensor | None,
         n_agreeing: int,
         spreads_features: bool,
-    ) -> tuple[Self, Findings]:
+    ) -> tuple[Self, Tensor]:
         shard, run, recipe = job.shard, job.run, job.settings.recipe
         draws, groups = hierarchy.draws, hierarchy.node_clusters
         assert draws is not None and groups is not None
         if job.settings.epochs:
             run.progress.notice("The default method trains no network, so --epochs has no effect.")
-        main, placement = placed
         with run.timed(EMBEDDING):
             generator = run.generator(EMBEDDING)
             atoms = np.where(groups >= 0, draws.atoms, -1)
@@ -86,27 +85,23 @@ class Embedder:
             classifiers = shard.by_first(
                 lambda: Classifiers.fit(rows, draws, atoms[chosen], groups[chosen], recipe)
             )
-        fitted = cls(roles, layout, company, classifiers)
-        return fitted, fitted._findings(job, embeddings, placement)
+        return cls(roles, layout, company, classifiers), embeddings
 
     def transform(
         self,
         job: Job,
-        placed: tuple[Settled, Placement | None],
+        main: Settled,
         signals: Signals,
         features: Tensor | None,
-    ) -> Findings:
-        main, placement = placed
+    ) -> Tensor:
         with job.run.timed(EMBEDDING):
             inputs = _inputs(job, self.roles, signals, features, main)
             parts = Parts.of(inputs, self.layout, self.company, job.settings.recipe)
             del inputs, signals
             release_memory()
-            embeddings = parts.joined()
-            del parts
-        return self._findings(job, embeddings, placement)
+            return parts.joined()
 
-    def _findings(self, job: Job, embeddings: Tensor, placement: Placement | None) -> Findings:
+    def findings(self, job: Job, embeddings: Tensor, placement: Placement | None) -> Findings:
         with job.run.timed(UNCERTAINTY):
             totals = variances(job.shard, embeddings)
             cmds = self.classifiers.cmds(embeddings, totals, job.settings.recipe)

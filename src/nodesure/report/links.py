@@ -44,9 +44,14 @@ def links_by_kind(record: Record, places: Integers, links: sp.csr_array) -> dict
 
 
 def _between(edges: sp.csr_array, places: Integers, count: int) -> sp.csr_array:
-    total, members = sp.csr_array((count, count), dtype=np.int64), membership(places, count, int)
+    """Nodes that cannot be placed get a first row and column, which are dropped."""
+    size = count + 1
+    slots = (places + 1).astype(np.int32)
+    total = sp.csr_array((size, size), dtype=np.int64)
     for start in range(0, len(places), NODES_AT_ONCE):
-        rows = slice(start, start + NODES_AT_ONCE)
-        some = edges[rows]
-        total += members[rows].T @ (with_values(some, np.ones(some.nnz, int)) @ members)
-    return total
+        bounds = edges.indptr[start : start + NODES_AT_ONCE + 1]
+        cells = slots[start : start + NODES_AT_ONCE].repeat(np.diff(bounds)) * size
+        cells += slots[edges.indices[bounds[0] : bounds[-1]]]
+        cells, counts = np.unique(cells, return_counts=True)
+        total += sp.csr_array((counts, divmod(cells.astype(np.int64), size)), total.shape)
+    return total[1:, 1:]

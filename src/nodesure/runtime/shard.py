@@ -19,6 +19,8 @@ from nodesure.runtime.ranks import Ranks
 
 Whole = TypeVar("Whole")
 
+BLOCK = 32  # columns of a wide array that meet their neighbours at a time
+
 
 class Shard:
     """Matrices called `local` hold a row for each of this rank's nodes; `nodes` are global."""

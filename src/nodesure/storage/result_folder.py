@@ -38,11 +38,9 @@ def write_record(record: Record, folder: Path) -> int:
             table.to_parquet(folder / f"{name}.parquet", index=False)
         return write_csv(table, folder / f"{name}.csv")
 
-    def write_embeddings() -> None:
+    def write_arrays() -> None:
         with (folder / "embeddings.npy").open("wb") as file:
             write_npy(file, record.embeddings)
-
-    def write_arrays() -> None:
         if record.placement:
             save_model(folder / PLACEMENT_FILE, record.placement)
         np.save(folder / "spread.npy", record.spread)
@@ -50,11 +48,10 @@ def write_record(record: Record, folder: Path) -> int:
         save_graph(record.graph, folder / "graph.npz")
 
     optional = [name for name in _OF_LABELS if getattr(record, name) is not None]
-    with ThreadPoolExecutor() as pool:
-        escaped = pool.map(written, ("nodes", "levels", "clusters", "tree", *optional))
-        for task in [pool.submit(write_embeddings), pool.submit(write_arrays)]:
-            task.result()
-        n_escaped = sum(escaped)
+    with ThreadPoolExecutor(1) as pool:  # tables at once would raise the peak of memory
+        arrays = pool.submit(write_arrays)
+        n_escaped = sum(map(written, ("nodes", "levels", "clusters", "tree", *optional)))
+        arrays.result()
     # The CSV is for people, and loses types; this copy is the one that is read back.
     summary = record.summary | {"cluster_table": record.clusters.to_dict(orient="list")}
     summary["sha256"] = _checksums(folder, [*_CHECKED, *(f"{name}.parquet" for name in optional)])

@@ -23,10 +23,9 @@ from nodesure.maths.measures import cmds
 from nodesure.maths.ridge import ridge_regression
 from nodesure.maths.rows import as_array, as_tensor, by_chunks
 from nodesure.recipe import Recipe
-from nodesure.runtime.shard import Shard
+from nodesure.runtime.shard import BLOCK, Shard
 
 N_CLASSIFIERS, MOST_CLASSES, N_VIEWS = 8, 32, 6
-BLOCK = 32  # columns that meet their neighbours at a time
 
 
 def variances(shard: Shard, embeddings: Tensor) -> Tensor:
