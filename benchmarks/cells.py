@@ -1,9 +1,7 @@
 """From the components of many cells to their clusters, beside scanpy's neighbours and Leiden.
 
-    python -m benchmarks.cells [PART ...]
-
-Each side runs in a process of its own, imports and compilation included. Keep the machine
-otherwise idle. CELLS=20000 sets a smaller size.
+Each side runs in a process of its own, imports and compilation included. CELLS=20000 sets a
+smaller size.
 """
 
 import os
@@ -16,7 +14,7 @@ from sklearn.neighbors import NearestNeighbors
 
 import nodesure
 from benchmarks.running import OUT, process, seconds
-from benchmarks.tables import print_table, run_parts
+from benchmarks.tables import print_table
 
 N_CELLS, NEIGHBOURS = int(os.environ.get("CELLS", 200_000)), 15
 SCRIPT = """
@@ -56,7 +54,7 @@ def simulated_cells(n_cells, width=50, n_types=24, seed=0):
     return (points @ axes).astype(np.float32), types
 
 
-def speed():
+def cells():
     points, types = simulated_cells(N_CELLS)
     np.save(OUT / "cells.npy", points)
     rows = []
@@ -113,7 +111,3 @@ def batches():
     rows = (row(name, evenness) for name in ("pbmc68k", "bladder") for evenness in (100, 0.4))
     header = ("Cells", "Make-up", "No batch effect", "Without batch_key", "With batch_key")
     print_table("ARI with the types / NMI with the batches within a type", header, rows)
-
-
-if __name__ == "__main__":
-    run_parts(__doc__, speed, recall, batches)

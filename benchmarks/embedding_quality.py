@@ -14,7 +14,7 @@ from torch.nn import functional
 
 import nodesure
 from benchmarks.measures import dataset, probe_figures
-from benchmarks.tables import kept, print_table, run_parts, with_mean
+from benchmarks.tables import kept, print_table, with_mean
 from benchmarks.tree_quality import SUITES
 from nodesure.embedding.company import KnownCompany
 from nodesure.maths.rows import unit_rows
@@ -108,22 +108,15 @@ def _row(name, keys):
     return name, *(embedding_figures(name)[key] for key in keys)
 
 
-def errors():
+def cmds():
     keys = ("cmds", "spread", "confidence", "degree")
     rows = with_mean(_row(name, keys) for name in ERRORS)
     print_table("AUROC for a linear classifier's errors", ("Graph", *keys), rows)
 
 
-def edges():
+def probes():
     names = [name for name in SUITES["Edges alone"] if name not in TOO_SMALL]
     rows = with_mean((*_row(name, OURS), *walk_figures(name)) for name in names)
     print_table("Accuracy from edges alone", ("Graph", *OURS.values(), "DeepWalk", "NetMF"), rows)
-
-
-def features():
     rows = with_mean(_row(name, OURS) for name in SUITES["With features"])
     print_table("Accuracy with features", ("Graph", *OURS.values()), rows)
-
-
-if __name__ == "__main__":
-    run_parts(__doc__, errors, edges, features)

@@ -1,7 +1,4 @@
-"""What a few labels give: classes, their confidence, sets, novelty and suggestions.
-
-Run alone, it measures the sets' coverage, the ranking of rare classes, and who gets no label.
-"""
+"""What a few labels give: classes, sets, rankings, novelty and suggestions."""
 
 import os
 from pathlib import Path
@@ -17,7 +14,7 @@ from sklearn.preprocessing import normalize
 
 import nodesure
 from benchmarks.measures import SPLITS, calibration_error, dataset, default_fit, risk_area
-from benchmarks.tables import kept, print_table, run_parts
+from benchmarks.tables import kept, print_table
 from nodesure.labels.conformal import least_rank
 from nodesure.labels.labelling import LabelOptions
 from nodesure.pipeline.model import classify
@@ -156,16 +153,10 @@ def print_draws(title, cases):
     print_table(title, header, ((*case[:3], *drawn_figures(*case)) for case in cases))
 
 
-def few():
+def coverage():
     names = ("cora", "citeseer", "amazon_photo")
     print_draws("Few labels", [(name, count, 400) for name in names for count in (19, 29)])
-
-
-def noise():
     print_draws("Labels that are noise", [("cora", 29, 400, True)])
-
-
-def rare():
     half = len(dataset("reddit_banned")[1]) // 2
     print_draws("Rare classes", [("reddit_banned", half, 20), ("cora", 400, 100)])
 
@@ -255,7 +246,3 @@ def unlike():
     print_table(
         "Left without a label", ("Graph", "Labels", "Of the missing class", "Of others"), rows
     )
-
-
-if __name__ == "__main__":
-    run_parts(__doc__, few, noise, rare, ranking, bitcoin, unlike)

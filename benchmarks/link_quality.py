@@ -1,6 +1,5 @@
-"""Missing and suspect links: what they find, whether their probabilities hold, and their cost."""
+"""Missing and suspect links: what they find, and whether their probabilities hold."""
 
-import time
 from dataclasses import replace
 
 import numpy as np
@@ -10,7 +9,7 @@ from sklearn.preprocessing import normalize
 
 import nodesure
 from benchmarks.measures import SEEDS, dataset
-from benchmarks.tables import kept, print_table, run_parts, with_mean
+from benchmarks.tables import kept, print_table, with_mean
 
 SOURCES, PER_NODE = 1500, 10
 
@@ -110,31 +109,7 @@ def _print_areas(title, measure, names):
     print_table(title, ("Graph", "AUROC", "Lowest", "Highest"), rows)
 
 
-def pairs():
+def links():
+    listed()
     _print_areas("Hidden edges against non-edges", pair_area, ("cora", "citeseer", "pubmed"))
-
-
-def suspects():
     _print_areas("2% of random edges, found as suspects", suspect_area, ("cora", "amazon_photo"))
-
-
-def speed():
-    from benchmarks import running
-
-    running.writing("dblp", "fit", "com_dblp")
-    costs = [running.command("links", running.OUT / "dblp") for _ in range(2)]
-    result, seconds = nodesure.load(running.OUT / "dblp"), []
-    for node in result.graph.ids[:2]:
-        started = time.perf_counter()
-        result.links([node], 5)
-        seconds.append(time.perf_counter() - started)
-    rows = [("`links`, every node", *costs[0]), ("The same again", *costs[1])]
-    rows += [
-        ("One node's, after `load`", f"{seconds[0]:.2f}", ""),
-        ("Another", f"{seconds[1]:.2f}", ""),
-    ]
-    print_table("Links on com_dblp", ("Work", "Seconds", "GB"), rows)
-
-
-if __name__ == "__main__":
-    run_parts(__doc__, listed, pairs, suspects, speed)

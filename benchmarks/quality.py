@@ -14,7 +14,11 @@ from sklearn.metrics import adjusted_rand_score, roc_auc_score
 import nodesure
 from benchmarks import label_quality
 from benchmarks.ablation import ablation
+from benchmarks.cells import batches
+from benchmarks.embedding_quality import cmds, probes
 from benchmarks.kinds_quality import sizes, types
+from benchmarks.label_quality import bitcoin, coverage, ranking, unlike
+from benchmarks.link_quality import links
 from benchmarks.measures import (
     SEEDS,
     SPLITS,
@@ -199,18 +203,6 @@ def labels():
 
 
 if __name__ == "__main__":
-    run_parts(
-        __doc__,
-        tree,
-        sure,
-        hierarchy,
-        sizes,
-        types,
-        defaults,
-        edges,
-        number,
-        trust,
-        labels,
-        ablation,
-        peer,
-    )
+    of_clusters = tree, sure, hierarchy, sizes, types, batches, defaults, edges, number, trust
+    of_labels = labels, coverage, ranking, bitcoin, unlike
+    run_parts(__doc__, *of_clusters, cmds, probes, *of_labels, links, ablation, peer)

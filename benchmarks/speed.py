@@ -15,6 +15,7 @@ import scipy.sparse as sp
 
 import nodesure
 from benchmarks import paper_steps
+from benchmarks.cells import cells, recall
 from benchmarks.planted import planted, skewed
 from benchmarks.running import (
     OUT,
@@ -273,6 +274,16 @@ def commands():
     print_table("Commands", ("Graph", "Work", "Seconds", "GB", "Seconds in Python"), table)
 
 
+def links():
+    writing("run", "fit", "com_dblp")
+    costs = [command("links", OUT / "run") for _ in range(2)]
+    result = nodesure.load(OUT / "run")
+    first, later = (seconds(result.links, [node], 20)[0] for node in result.graph.ids[:2])
+    rows = [("`links`, every node", *costs[0]), ("The same again", *costs[1])]
+    rows += [("One node's twenty, after `load`", first, ""), ("Another", f"{later:.2f}", "")]
+    print_table("Links on com_dblp", ("Work", "Seconds", "GB"), rows)
+
+
 def methods():
     def row(name, graph, count, epochs):
         fit = ("fit", graph, "--clusters", count, "--epochs", epochs, "--method", name)
@@ -297,4 +308,4 @@ def reading():
 if __name__ == "__main__":
     writing("run", "fit", "digits")  # so that no timed fit is the one that compiles the kernels
     parts = start, commands, methods, reading, steps, million, sparse, grown, shapes, kinds
-    run_parts(__doc__, *parts, ranks, report, ns4gc, on_request=[ten_million])
+    run_parts(__doc__, *parts, links, cells, recall, ranks, report, ns4gc, on_request=[ten_million])
