@@ -9,4 +9,6 @@ def scanpy():
         patch.setenv("NUMBA_DISABLE_JIT", "1")
         # Another library may have imported Numba, which then has read the variable already.
         patch.setattr(pytest.importorskip("numba").config, "DISABLE_JIT", 1)
-        yield pytest.importorskip("scanpy")
+        # Only while they are imported: our own kernels may still have to be compiled.
+        pytest.importorskip("umap")
+        return pytest.importorskip("scanpy")

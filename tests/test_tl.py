@@ -273,7 +273,7 @@ def test_cells_in_tissue_are_linked_within_their_section(reference, tmp_path):
     rows = graph.rows_of(cells.obs_names)
     edges, nearest = (
         graph.adjacency[rows][:, rows],
-        kneighbors_graph(cells.obsm["spatial"][:120], 6),
+        kneighbors_graph(cells.obsm["spatial"][:120], 18),
     )
     assert (edges[:120, :120] != nearest.maximum(nearest.T)).nnz == 0
     assert edges[:120, 120:].nnz == 0 and edges[237:].nnz == 6
@@ -312,3 +312,18 @@ def test_a_query_that_was_prepared_otherwise_is_refused(reference):
     query.var_names = "ENSG" + query.var_names
     with pytest.raises(InputError, match="only 0 of the 120 genes"):
         tl.apply(query, reference[1])
+
+
+@pytest.mark.parametrize("is_grid", [True, False])
+@pytest.mark.parametrize(("step", "slope", "count"), [(0, 0, 1), (0, 6, 1), (3, 0, 3)])
+def test_a_tissue_is_parted_at_steps_in_its_noisy_features_only(is_grid, step, slope, count):
+    random = np.random.default_rng(0)
+    places = np.indices((40, 40)).reshape(2, -1).T / 40 if is_grid else random.random((1600, 2))
+    zones, genes = (places[:, 0] * count).astype(int), random.normal(size=(1600, 20))
+    genes += step / 2**0.5 * np.eye(20)[zones]
+    genes[:, 0] += slope * places[:, 0]
+    tissue = anndata.AnnData(genes.astype(np.float32), obsm={"spatial": places})
+    tl.fit(tissue, spatial=True)
+    assert adjusted_rand_score(zones, tissue.obs["nodesure"]) > 0.9
+    sure = (tissue.obs["nodesure_status"] == "sure").mean()
+    assert sure > 0.7 if step else sure == 0

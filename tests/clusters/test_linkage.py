@@ -40,7 +40,9 @@ def sums_of(graph, groups):
     pairs = np.stack([members[edges.row].T * layer @ members[edges.col] for layer in layers])
     points = np.ones((graph.n_nodes, 1))
     points = points if graph.features is None else np.c_[graph.features, points]
-    moments = np.einsum("ng,ni,nj->gij", members, points, points)
+    heard = graph.adjacency @ points / graph.adjacency.sum(axis=1)[:, None].clip(min=1e-9)
+    heard[:, -1] = 1
+    moments = np.einsum("ng,ni,lnj->glij", members, points, np.stack([points, heard]))
     return Sums(members.sum(axis=0), pairs[0].sum(axis=1), pairs.astype(np.float32), moments)
 
 
@@ -66,7 +68,7 @@ def single_nodes():
     """Too few for any border to be real."""
     similarity = squareform(np.random.default_rng(0).random(15 * 14 // 2))
     return similarity, Sums(
-        np.ones(15), np.full(15, 15.0), np.ones((5, 15, 15), np.float32), np.ones((15, 1, 1))
+        np.ones(15), np.full(15, 15.0), np.ones((5, 15, 15), np.float32), np.ones((15, 2, 1, 1))
     )
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import scipy.sparse as sp
+from sklearn.metrics import adjusted_rand_score
 
 import nodesure
 from tests.graphs import clique, graph_of, is_same, joined, nested_groups, planted_graph
@@ -140,3 +141,16 @@ def test_the_karate_club_has_a_few_clusters_that_respect_its_split(seed):
 def test_a_ring_of_cliques_gives_a_cluster_per_clique():
     clusters = nodesure.fit(nx.ring_of_cliques(12, 5)).nodes["cluster"]
     assert clusters.tolist() == np.repeat(np.arange(12), 5).tolist()
+
+
+@pytest.mark.parametrize(("n_points", "width"), [(200, 50), (600, 100), (200, 400)])
+def test_a_cloud_of_many_dimensions_is_one_population(n_points, width):
+    points = np.random.default_rng(n_points + width).normal(size=(n_points, width))
+    result = nodesure.fit(points, knn=10)
+    assert result.summary["levels"] == [1] and not result.nodes["sure_level"].any()
+
+
+def test_two_clouds_of_many_dimensions_are_parted_though_they_touch():
+    points, groups = np.random.default_rng(0).normal(size=(1500, 100)), np.arange(1500) % 2
+    found = nodesure.fit(points + 0.45 * groups[:, None], knn=15).nodes["cluster"]
+    assert adjusted_rand_score(groups, found) > 0.85

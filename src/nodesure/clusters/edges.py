@@ -22,6 +22,7 @@ class Edges(NamedTuple):
     against: sp.csr_array | None  # the sizes of the negative weights, on the same scale
     arcs: sp.csr_array | None  # as the graph has them
     relation_weights: dict[str, float]
+    repeat_features: bool  # they were made from them
 
     @classmethod
     def of(cls, graph: Graph, recipe: Recipe, weights: dict[str, float] | None = None) -> Self:
@@ -42,7 +43,8 @@ class Edges(NamedTuple):
         mean = np.float32(positive.data.mean(dtype=float) if positive.nnz else 1)
         if mean != 1:
             positive = with_values(positive, positive.data / mean)
-        return cls(positive, None if against is None else against / mean, graph.arcs, weights)
+        against = None if against is None else against / mean
+        return cls(positive, against, graph.arcs, weights, graph.knn is not None)
 
     @property
     def net(self) -> sp.csr_array:

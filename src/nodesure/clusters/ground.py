@@ -17,7 +17,8 @@ from nodesure.clusters.ties import Ties, with_near
 from nodesure.config import Settings
 from nodesure.maths import kmeans
 from nodesure.maths.compiled import compiled
-from nodesure.maths.rows import unit_rows
+from nodesure.maths.propagation import CPU, SparseMatrix
+from nodesure.maths.rows import as_array, shared, unit_rows
 from nodesure.recipe import Recipe
 
 SHARED_BY_MANY = 64  # groups: such a cluster's column is multiplied as a dense one
@@ -31,12 +32,14 @@ class Ground(NamedTuple):
     points: Floats  # each atom in the latent space
     say: float  # of the features and any pattern, beside 1 for the edges
     features: Floats  # (nodes, few): leading directions, not smoothed; 0 where blank
+    heard: Floats  # their mean over the neighbours that have them, or else the own
     islands: Groups  # each node's connected component among the ties; -1 if it is too slight
     ties: Ties
     draws: Draws
     support: Support
     least_size: int
     recipe: Recipe
+    edges_repeat_features: bool
 
     def merges(
         self,
@@ -59,7 +62,15 @@ class Ground(NamedTuple):
         least_noise = max(noise - volume / (n_nodes * (n_nodes - 1)), 1e-6) / 4
         strict = np.full(len(fences), recipe.first_border_ratio)
         limits = recipe.chance_share, recipe.gap_share, strict, recipe.border_prior
-        rule = Rule(n_nodes, volume, float(least_size), noise, least_noise, *limits)
+        rule = Rule(
+            n_nodes,
+            volume,
+            float(least_size),
+            noise,
+            least_noise,
+            *limits,
+            self.edges_repeat_features,
+        )
         copies = similarity.copy(), Sums(*(each.copy() for each in sums))
         gone = linkage.merged(*copies, fences, islands, rule, linkage.BELOW_LEAVES)[:, 1]
         regions = renumbered(fences * (islands.max() + 2) + islands + 1)
@@ -118,8 +129,10 @@ class Ground(NamedTuple):
 
     def _moments(self, rows: Groups) -> np.ndarray:
         features = self.features[rows]
-        points = torch.from_numpy(np.c_[features, features.any(axis=1)]).double()
-        return (points.T @ points).numpy()
+        is_filled = features.any(axis=1, keepdims=True)
+        sides = np.c_[features, is_filled], np.c_[self.heard[rows], is_filled] * is_filled
+        points = torch.from_numpy(np.stack(sides)).double()
+        return (points[0].T @ points).numpy()
 
 
 class View(NamedTuple):
@@ -154,9 +167,27 @@ def survey(
         draws = draws.with_mixtures(lambda _: points, say, recipe, random)
     islands = _islands(positive, ties, least, settings.min_cluster_size or 0)
     support = Support.of(positive, recipe, random)
+    known = points, say, tested, _heard(positive, tested)
     return Ground(
-        positive, against, points, say, tested, islands, ties, draws, support, least, recipe
+        positive,
+        against,
+        *known,
+        islands,
+        ties,
+        draws,
+        support,
+        least,
+        recipe,
+        edges.repeat_features,
     )
+
+
+def _heard(edges: sp.csr_array, features: Floats) -> Floats:
+    if not features.size:
+        return features
+    totals = (edges @ features.any(axis=1).astype(np.float32))[:, None]
+    sums = as_array(SparseMatrix.from_scipy(edges) @ shared(features, CPU))
+    return np.asarray(np.divide(sums, totals, out=features.copy(), where=totals > 0))
 
 
 def _islands(edges: sp.csr_array, ties: Ties, least: int, asked: int) -> Groups:

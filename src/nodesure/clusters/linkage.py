@@ -11,7 +11,9 @@ negative than inner ones.
 
 A continuum. Any cut of a lattice or a cloud of points beats chance, but its crossing edges close
 short cycles nearly as often as inner ones. Across a real border they are weak ties, or else the
-features or the signs show a gap.
+features or the signs show a gap. Noise can hide a gap, as between two domains of a tissue. So the
+features are also tested on the part of their variance that neighbours share, if they gain more
+than the border costs to draw: a nat for as many crossing edges as one node has.
 """
 
 from typing import NamedTuple
@@ -33,7 +35,8 @@ class Sums(NamedTuple):
     sizes: np.ndarray
     volumes: np.ndarray
     pairs: Floats  # (layers, groups, groups); an edge within a group counts twice
-    moments: np.ndarray  # (groups, d + 1, d + 1): second moments of the features beside a 1
+    # (groups, 2, d + 1, d + 1): of the features beside a 1, with their own and their neighbours'
+    moments: np.ndarray
 
 
 class Rule(NamedTuple):
@@ -46,6 +49,7 @@ class Rule(NamedTuple):
     gap_share: float
     border_ratios: np.ndarray  # for each group
     border_prior: float
+    edges_repeat_features: bool = False
 
 
 @compiled
@@ -101,8 +105,8 @@ def merged(
                 _absorb(sums.pairs[layer], kept, gone, 1.0, 1.0, is_alive)
             sizes[kept] += sizes[gone]
             sums.volumes[kept] += sums.volumes[gone]
-            for row, column in np.ndindex(sums.moments.shape[1:]):
-                sums.moments[kept, row, column] += sums.moments[gone, row, column]
+            for layer, row, column in np.ndindex(sums.moments.shape[1:]):
+                sums.moments[kept, layer, row, column] += sums.moments[gone, layer, row, column]
             for group in range(count):
                 partner = partners[group]
                 is_stale[group] = is_alive[group] and (
@@ -126,11 +130,15 @@ def is_real(a: int, b: int, sums: Sums, rule: Rule) -> bool:
     # The smaller must also stand out from the whole graph, among which it was picked.
     if _chance_gain(a, b, sums, rule, _standing_out(a if n_a < n_b else b, sums, rule)) < 0:
         return False
-    by_gap = _features_gain(a, b, sums) + _signs_gain(a, b, sums, rule)
-    if (
-        by_gap > rule.gap_share * _cost(n_a, n_b)
-        or pairs[EMBEDDED, a, b] <= pairs[SAMPLED, a, b] / 2
-    ):
+    own, shared = _features_gains(a, b, sums)
+    is_worth_drawing = own * rule.volume > pairs[WEIGHT, a, b] * rule.n_nodes
+    by_gap = max(own, shared * is_worth_drawing) + _signs_gain(a, b, sums, rule)
+    cost = _cost(n_a, n_b)
+    if by_gap > rule.gap_share * cost:
+        return True
+    # Among points of many dimensions, even a cloud's edges close few cycles.
+    may_be_cloud = rule.edges_repeat_features and own < cost
+    if pairs[EMBEDDED, a, b] <= pairs[SAMPLED, a, b] / 2 and not may_be_cloud:
         return True
     inner = 0.0
     for side in (a, b):
@@ -148,7 +156,7 @@ def _chance_gain(a: int, b: int, sums: Sums, rule: Rule, most_share: float) -> f
     cost = _cost(n_a, n_b)
     # One search raises the gains of the edges and of their signs together.
     by_edges = max(_signs_gain(a, b, sums, rule), min(share, most_share) * cost)
-    return _features_gain(a, b, sums) + by_edges - rule.chance_share * cost
+    return _features_gains(a, b, sums)[0] + by_edges - rule.chance_share * cost
 
 
 @compiled
@@ -196,21 +204,36 @@ def _signs_gain(a: int, b: int, sums: Sums, rule: Rule) -> float:
 
 
 @compiled
-def _features_gain(a: int, b: int, sums: Sums) -> float:
-    """Less half of log n for each direction, the price of the second mean."""
-    first, second, width = sums.moments[a], sums.moments[b], sums.moments.shape[1] - 1
-    n_a, n_b = first[-1, -1], second[-1, -1]
+def _features_gains(a: int, b: int, sums: Sums) -> tuple[float, float]:
+    """Of all their variance, and of what neighbours share.
+
+    Each is less half of log n for each direction, the price of the second mean.
+    """
+    first, second, width = sums.moments[a], sums.moments[b], sums.moments.shape[2] - 1
+    n_a, n_b = first[0, -1, -1], second[0, -1, -1]
     if min(n_a, n_b) == 0:
-        return 0.0
-    gap, within = first[-1] / n_a - second[-1] / n_b, 0.0
-    for row, column in np.ndindex(width, width):
-        scatter = first[row, column] - first[-1, row] * first[-1, column] / n_a
-        scatter += second[row, column] - second[-1, row] * second[-1, column] / n_b
-        within += gap[row] * gap[column] * scatter
-    size = n_a + n_b
-    between = n_a * n_b / size * (gap * gap).sum() ** 2
-    gain = size * np.log1p(between / (abs(within) + 1e-20)) - width * np.log(size)
-    return float(max(gain / 2, 0.0))
+        return 0.0, 0.0
+    gap, size = first[0, -1] / n_a - second[0, -1] / n_b, n_a + n_b
+    between, within = _scatters(first[0], second[0], gap)
+    shared_between, shared_within = _scatters(first[1], second[1], gap)
+    error = within * np.sqrt(2 / (sums.volumes[a] + sums.volumes[b] + 1e-9))  # of a covariance
+    ratios = between / within, shared_between / (shared_within + 2 * error)
+    gains = [max(size * np.log1p(each) - width * np.log(size), 0.0) / 2 for each in ratios]
+    return gains[0], gains[1]
+
+
+@compiled
+def _scatters(first: np.ndarray, second: np.ndarray, line: np.ndarray) -> tuple[float, float]:
+    """Between two groups and within them, along a line, from their moments."""
+    n_a, n_b, between, within = first[-1, -1], second[-1, -1], 0.0, 0.0
+    for row, column in np.ndindex(len(line) - 1, len(line) - 1):
+        left, right = (first[row, -1], second[row, -1]), (first[-1, column], second[-1, column])
+        scatter = first[row, column] - left[0] * right[0] / n_a
+        scatter += second[row, column] - left[1] * right[1] / n_b
+        gaps = (left[0] / n_a - left[1] / n_b) * (right[0] / n_a - right[1] / n_b)
+        within += line[row] * line[column] * scatter
+        between += line[row] * line[column] * gaps
+    return max(between, 0.0) * n_a * n_b / (n_a + n_b), max(within, 1e-20)
 
 
 @compiled

@@ -18,7 +18,8 @@ from nodesure.reading.options import ReadOptions
 from nodesure.wording import listed, quoted
 
 MOST_UNREDUCED = 50  # up to this many variables, scanpy finds neighbours in X and not in X_pca
-NEIGHBOURS, TISSUE_NEIGHBOURS = 15, 6
+NEIGHBOURS = 15
+TISSUE_NEIGHBOURS = 18  # three rings of a hexagonal grid; with fewer, chance gaps pass for borders
 MOST_TELLING_GENES, SAMPLED_CELLS = 2000, 10_000
 USUAL_GRAPH, COORDINATES = "connectivities", "spatial"
 
