@@ -23,7 +23,8 @@ def first_cut(
     """Each node's cluster, or -1. Only the first rank has `ground`.
 
     Where the draws favour a cut below the leaves, its borders may have failed only because its
-    nodes were not settled yet. They are settled and tested again.
+    nodes were not settled yet. They are settled and tested again. A strip along a border would
+    join its two sides, so the clusters that stand on their own also get a trial without the rest.
     """
     shard, recipe, own_random = nodes.shard, settings.recipe, random.spawn(1)[0]
 
@@ -44,15 +45,22 @@ def first_cut(
     if is_final:
         return groups
     nodes = nodes._replace(recipe=replace(recipe, faint_sweeps=TRIAL_SWEEPS))
-    trial = Partition.around(nodes, groups, np.zeros(groups.max() + 1, np.int64), random)
-    found = renumbered(trial.learned(nodes, groups, False, random)[1])
 
-    def tested() -> Groups:
-        assert ground is not None
-        kinds = ground.indistinct(found, ground.least_size)
-        return cut(renumbered(looked_up(kinds, found)), True)[0]
+    def settled(groups: Groups) -> Groups:
+        trial = Partition.around(nodes, groups, np.zeros(groups.max() + 1, np.int64), random)
+        start = trial.starts(nodes, families, groups)
+        return renumbered(trial.learned(nodes, start, False, random)[1])
 
-    return shard.by_first(tested)
+    def joined(found: Groups) -> Groups:
+        kinds = shard.by_first(lambda: ground and ground.indistinct(found, ground.least_size))
+        return renumbered(looked_up(kinds, found))
+
+    families = np.where(groups >= 0, 0, -1)
+    found = settled(groups)
+    fences, cores = joined(found), shard.by_first(lambda: ground and ground.cores(found))
+    if cores.max() > fences.max():
+        fences = max(fences, joined(settled(cores)), key=np.max)
+    return shard.by_first(lambda: cut(fences, True)[0])
 
 
 def _of_count(

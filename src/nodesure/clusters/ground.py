@@ -55,27 +55,12 @@ class Ground(NamedTuple):
         Among a continuum's many cuts, a few look like borders. So each island within a fence must
         first show one that is very clear; its others then need to be less so.
         """
-        recipe, weights = self.recipe, self.edges.data
-        squares = np.square(weights)
-        noise = float((squares * weights).sum(dtype=float) / max(squares.sum(dtype=float), 1e-20))
-        n_nodes, volume = float(self.edges.shape[0]), float(weights.sum(dtype=float))
-        least_noise = max(noise - volume / (n_nodes * (n_nodes - 1)), 1e-6) / 4
-        strict = np.full(len(fences), recipe.first_border_ratio)
-        limits = recipe.chance_share, recipe.gap_share, strict, recipe.border_prior
-        rule = Rule(
-            n_nodes,
-            volume,
-            float(least_size),
-            noise,
-            least_noise,
-            *limits,
-            self.edges_repeat_features,
-        )
+        rule = self._rule(len(fences), least_size)
         copies = similarity.copy(), Sums(*(each.copy() for each in sums))
         gone = linkage.merged(*copies, fences, islands, rule, linkage.BELOW_LEAVES)[:, 1]
         regions = renumbered(fences * (islands.max() + 2) + islands + 1)
         n_leaves = np.bincount(np.delete(regions, gone.astype(np.int64)), minlength=len(regions))
-        ratios = np.where(n_leaves[regions] > 1, recipe.border_ratio, strict)
+        ratios = np.where(n_leaves[regions] > 1, self.recipe.border_ratio, rule.border_ratios)
         rule = rule._replace(border_ratios=ratios)
         return linkage.merged(similarity, sums, fences, islands, rule, last_round)
 
@@ -126,6 +111,28 @@ class Ground(NamedTuple):
         for kept, gone in merges[::-1, :2].astype(np.int64):
             joined[gone] = joined[kept]
         return joined
+
+    def cores(self, groups: Groups) -> Groups:
+        """Without each group that no real border parts from a larger one that is kept."""
+        sums = self.sums(groups)
+        rule, kept = self._rule(len(sums.sizes), self.least_size), list[int]()
+        for group in np.argsort(-sums.sizes, kind="stable").tolist():
+            if all(linkage.is_real(group, other, sums, rule) for other in kept):
+                kept.append(group)
+        return renumbered(np.where(np.isin(groups, kept), groups, -1))
+
+    def _rule(self, n_groups: int, least_size: int) -> Rule:
+        recipe, weights = self.recipe, self.edges.data
+        squares = np.square(weights)
+        noise = float((squares * weights).sum(dtype=float) / max(squares.sum(dtype=float), 1e-20))
+        n_nodes, volume = float(self.edges.shape[0]), float(weights.sum(dtype=float))
+        least_noise = max(noise - volume / (n_nodes * (n_nodes - 1)), 1e-6) / 4
+        strict = np.full(n_groups, recipe.first_border_ratio)
+        limits = recipe.chance_share, recipe.gap_share, strict, recipe.border_prior
+        noises = noise, least_noise
+        return Rule(
+            n_nodes, volume, float(least_size), *noises, *limits, self.edges_repeat_features
+        )
 
     def _moments(self, rows: Groups) -> np.ndarray:
         features = self.features[rows]
