@@ -235,3 +235,11 @@ def test_columns_that_are_encoded_anew_give_the_same_result(monkeypatch):
     np.testing.assert_array_equal(anew.embeddings, kept.embeddings)
     assert anew.nodes.equals(kept.nodes) and anew.clusters.equals(kept.clusters)
     np.testing.assert_allclose(anew.apply(graph).embeddings, kept.embeddings, atol=1e-5)
+
+
+def test_rare_words_do_not_take_the_place_of_faint_groups(data_dir):
+    folder = data_dir / "typed" / "imdb"
+    result = nodesure.fit(folder / "edges.csv.gz", folder / "nodes.csv.gz", clusters=3)
+    genres = pd.read_csv(folder / "labels.csv")
+    found = result.nodes["cluster"].to_numpy()[result.graph.rows_of(genres["id"])]
+    assert rightly_clustered(genres["label"].factorize()[0], found).mean() > 0.45

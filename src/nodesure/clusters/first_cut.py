@@ -69,7 +69,7 @@ def _of_count(
     """As many clusters as were asked for, or fewer if some would be too small.
 
     The tree's cut competes with a mixture of that many, which is better where groups are faint.
-    If the edges hold no groups at all, the features alone may.
+    If the edges hold no groups, and neighbours share no features, the features alone may.
     """
     count, least = settings.clusters or 1, settings.min_cluster_size or 1
     while count > 1 and np.bincount(tree.cut(count), tree.sizes).min() < least:
@@ -85,7 +85,7 @@ def _of_count(
         groups = renumbered(np.where(ground.islands >= 0, groups[rows], -1))
         return groups if np.bincount(groups + 1, minlength=count + 1)[1:].min() >= least else found
 
-    if tree.n_leaves == 1 and ground.features.any():
+    if tree.n_leaves == 1 and ground.features.any() and not ground.say:
         groups = mixture(ground.features, np.arange(len(found)))
         if len(np.unique(ground.indistinct(groups))) > 1:
             return groups

@@ -127,11 +127,17 @@ class Ground(NamedTuple):
         noise = float((squares * weights).sum(dtype=float) / max(squares.sum(dtype=float), 1e-20))
         n_nodes, volume = float(self.edges.shape[0]), float(weights.sum(dtype=float))
         least_noise = max(noise - volume / (n_nodes * (n_nodes - 1)), 1e-6) / 4
-        strict = np.full(n_groups, recipe.first_border_ratio)
-        limits = recipe.chance_share, recipe.gap_share, strict, recipe.border_prior
-        noises = noise, least_noise
         return Rule(
-            n_nodes, volume, float(least_size), *noises, *limits, self.edges_repeat_features
+            n_nodes,
+            volume,
+            float(least_size),
+            noise,
+            least_noise,
+            recipe.chance_share,
+            recipe.gap_share,
+            np.full(n_groups, recipe.first_border_ratio),
+            recipe.border_prior,
+            self.edges_repeat_features,
         )
 
     def _moments(self, rows: Groups) -> np.ndarray:
