@@ -14,7 +14,7 @@ $(INSTALLED): pyproject.toml constraints.txt
 	touch $@
 
 demo: install
-	$(BIN)/nodesure fit digits --clusters 10 --out demo --force
+	$(BIN)/nodesure fit digits --out demo --force
 
 test: install
 	$(BIN)/pytest $(PARALLEL)

@@ -168,7 +168,8 @@ ROUNDS = 3
 
 def _side_by_side(dataset, count, device):
     """The sides take turns, since a shared machine's speed changes by the minute."""
-    with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
+    # A spawned process would start with the peak memory of this one as its own.
+    with ProcessPoolExecutor(1, get_context("forkserver"), max_tasks_per_child=1) as pool:
         sides = ("reference", "nodesure") * ROUNDS
         costs = [pool.submit(measure, dataset, side, count, device).result() for side in sides]
     return np.median(np.reshape(costs, (ROUNDS, 2, 2)), axis=0)
