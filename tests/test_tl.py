@@ -218,7 +218,7 @@ def test_genes_that_differ_by_chance_describe_nothing(reference):
 
 
 def test_components_without_genes_describe_nothing(reference, tmp_path):
-    bare = anndata.AnnData(obsm={"X_pca": reference[0].obsm["X_pca"]})
+    bare = anndata.AnnData(obs=reference[0].obs[[]], obsm={"X_pca": reference[0].obsm["X_pca"]})
     tl.fit(bare, n_pcs=6, out=tmp_path)
     result = nodesure.load(tmp_path)
     assert len(result.graph.columns) == 6

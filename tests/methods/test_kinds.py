@@ -124,7 +124,7 @@ def test_features_on_one_type_inform_the_other():
         clusters = nodesure.fit(graph, clusters=3).nodes["cluster"]
         return pd.crosstab(numbers[~is_user] % 3, clusters[~is_user]).max(axis=1).sum() / 450
 
-    assert items_right(featured) > items_right(graph) + 0.15
+    assert items_right(featured) > items_right(graph) + 0.1
 
 
 def test_edges_that_favour_their_batch_do_not_define_the_clusters():

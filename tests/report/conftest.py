@@ -24,7 +24,7 @@ def show(browser, tmp_path):
     page = browser.new_page(viewport={"width": 1366, "height": 900}, has_touch=True)
     page.set_default_timeout(60_000)
     page.on("console", lambda message: faults.append(message.text))
-    page.on("pageerror", faults.append)
+    page.on("pageerror", lambda error: faults.append(error))
     page.on("request", lambda request: requests.append(request.url))
 
     def opened(record):

@@ -89,4 +89,6 @@ def _of_count(
         groups = mixture(ground.features, np.arange(len(found)))
         if len(np.unique(ground.indistinct(groups))) > 1:
             return groups
-    return max(found, mixture(ground.points, ground.ties.atoms), key=ground.clearness)
+    groups = mixture(ground.points, ground.ties.atoms)
+    # A tree without one real border is cut by chance, and settling would not mend its cut.
+    return groups if tree.n_leaves == 1 else max(found, groups, key=ground.clearness)

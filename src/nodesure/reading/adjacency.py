@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from nodesure.arrays import compact, with_values
+from nodesure.arrays import compact, only_entries, with_values
 from nodesure.errors import InputError
 from nodesure.reading.options import Log, ReadOptions
 from nodesure.reading.raw import RawGraph
@@ -107,7 +107,7 @@ def _pairs(arcs: sp.csr_array) -> sp.csr_array:
 
 
 def _positive(pairs: sp.csr_array) -> sp.csr_array:
-    return pairs if pairs.data.min(initial=0) >= 0 else compact(pairs.maximum(0))
+    return pairs if pairs.data.min(initial=0) >= 0 else only_entries(pairs, pairs.data > 0)
 
 
 def _n_unequal(arcs: sp.csr_array) -> int:

@@ -15,6 +15,8 @@ import torch.distributed as dist
 WORKING, DONE, FAILED = range(3)
 PERIOD, GRACE = 1.0, 5.0  # seconds
 LONGEST_SILENCE = timedelta(minutes=15)  # one call of a library can hold the GIL for minutes
+# Never freed: in torch 2.4, a gloo thread that frees a tensor at exit deadlocks on the GIL.
+_STATE = torch.tensor(WORKING)
 
 
 @contextmanager
@@ -27,12 +29,12 @@ def heartbeat(on_loss: Callable[[], None]) -> Iterator[None]:
     has_ended, outcome = Event(), FAILED
 
     def beat() -> None:
-        heard = torch.tensor(WORKING)
+        heard = WORKING
         with suppress(RuntimeError):
             while heard == WORKING:
-                state = torch.tensor(outcome if has_ended.wait(PERIOD) else WORKING)
-                dist.all_reduce(state, dist.ReduceOp.MAX, group)
-                heard = state
+                _STATE.fill_(outcome if has_ended.wait(PERIOD) else WORKING)
+                dist.all_reduce(_STATE, dist.ReduceOp.MAX, group)
+                heard = int(_STATE)
         if heard != DONE and not has_ended.wait(GRACE):
             on_loss()
 
