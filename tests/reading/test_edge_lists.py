@@ -287,7 +287,7 @@ COUNTED = "".join(f"{row},{row % 9},{row % 7}\n" for row in range(40))
         ("digraph G {\na -> b\n}", "Graphviz DOT"),
         (b"\x80\x04\x95", "pickle"),
         (b"\x00\x01\x00\x02" * 50, "neither a known binary format nor text"),
-        (gzip.compress(b"a,b\n" * 99)[:-9], "damaged or cut short"),
+        (gzip.compress(b"a,b\n" * 99, mtime=0)[:-9], "damaged or cut short"),
     ],
 )
 def test_refusals_name_the_cause(text, message, write, either_parser):
