@@ -37,6 +37,11 @@ def only_entries(matrix: sp.csr_array, is_kept: Mask) -> sp.csr_array:
     return sp.csr_array((matrix.data[kept], matrix.indices[kept], starts), shape=matrix.shape)
 
 
+def positive_part(matrix: sp.csr_array) -> sp.csr_array:
+    """`maximum(0)` leaves stored zeros in SciPy 1.13."""
+    return matrix if matrix.data.min(initial=1) > 0 else only_entries(matrix, matrix.data > 0)
+
+
 def largest_entries(matrix: sp.csr_array, count: int) -> sp.csr_array:
     """At most `count` entries of each row, stored in falling order."""
     lengths, rows = np.diff(matrix.indptr), rows_of_entries(matrix)

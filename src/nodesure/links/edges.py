@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from nodesure.arrays import Groups, Mask, compact, rows_of_entries, with_values
+from nodesure.arrays import Groups, Mask, compact, positive_part, rows_of_entries, with_values
 from nodesure.graph import Graph
 
 
@@ -24,7 +24,7 @@ class Edges:
     def of(cls, graph: Graph) -> Self:
         arcs, against = graph.adjacency, graph.against
         if graph.arcs is not None:
-            arcs, negative = graph.arcs.maximum(0), (-graph.arcs).maximum(0)
+            arcs, negative = positive_part(graph.arcs), positive_part(-graph.arcs)
             against = compact(negative + negative.T) if negative.count_nonzero() else None
         arcs = _tidy(arcs.copy())
         if arcs.nnz:  # damped, so that no one edge outweighs a neighbourhood

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from nodesure.arrays import compact, only_entries, with_values
+from nodesure.arrays import compact, positive_part, with_values
 from nodesure.errors import InputError
 from nodesure.reading.options import Log, ReadOptions
 from nodesure.reading.raw import RawGraph
@@ -39,9 +39,9 @@ def edge_matrices(
         log.note(f"Merged {counted(n_mutual, 'pair')} listed in both directions.")
     unequal = f"Kept the heavier direction of {counted(n_unequal, 'pair')} whose directions differ."
     log.count("unequal_weights", n_unequal, unequal)
-    found: dict[str, Any] = {"adjacency": _positive(pairs)}
+    found: dict[str, Any] = {"adjacency": positive_part(pairs)}
     if found["adjacency"].nnz < pairs.nnz:
-        found["against"] = _positive(-pairs)
+        found["against"] = positive_part(-pairs)
     is_alike = arcs.nnz == pairs.nnz and not n_unequal
     if not is_alike and _is_directed(raw, arcs, n_mutual, options, log):
         if isinstance(raw.directed, np.ndarray) and not options.directed:  # the rest go both ways
@@ -54,7 +54,7 @@ def edge_matrices(
     relations = {
         name: matrix
         for name, edges in sorted(raw.relations.items())
-        if (matrix := _positive(_pairs(merged(*edges, Log())))).nnz
+        if (matrix := positive_part(_pairs(merged(*edges, Log())))).nnz
     }
     return found | {"relations": relations if len(relations) > 1 else None}
 
@@ -104,10 +104,6 @@ def _pairs(arcs: sp.csr_array) -> sp.csr_array:
     lowest = arcs.minimum(back)
     is_for = highest > -lowest
     return compact(lowest - lowest.multiply(is_for) + highest.multiply(is_for))
-
-
-def _positive(pairs: sp.csr_array) -> sp.csr_array:
-    return pairs if pairs.data.min(initial=0) >= 0 else only_entries(pairs, pairs.data > 0)
 
 
 def _n_unequal(arcs: sp.csr_array) -> int:

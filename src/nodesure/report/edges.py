@@ -3,7 +3,7 @@
 import numpy as np
 import scipy.sparse as sp
 
-from nodesure.arrays import Integers
+from nodesure.arrays import Integers, positive_part
 from nodesure.graph import Graph
 
 PLAIN = "Neighbours"
@@ -17,7 +17,7 @@ def edges_by_kind(graph: Graph, rows: Integers) -> dict[str, sp.csr_array]:
     sides = {"out": graph.arcs[rows], "in": sp.csr_array(graph.arcs[:, rows].T)}
     signs = {"Edges": 1, "Negative": -1} if (graph.arcs.data < 0).any() else {"Edges": 1}
     return {
-        f"{title} {side}": sp.csr_array((sign * arcs).maximum(0))
+        f"{title} {side}": positive_part(sign * arcs)
         for title, sign in signs.items()
         for side, arcs in sides.items()
     }

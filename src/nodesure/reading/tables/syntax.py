@@ -18,7 +18,7 @@ _SURE_COMMENT = re.compile(r"\s*([#%]([ \t#%!=*-]|$)|//|```|sep=.$|\x1a$|[|+: ]*
 _NUMBERS_IN_SPACES = re.compile(r"[-+.\deE \t]*\d \d[-+.\deE \t]*|\d+: [\d, ]+")
 _SPACED_EDGE = re.compile(r"[^\s,;]+ +[^\s,;]+ +(\d+(,\d+)?|\{.*\}|[a-zA-Z]+)")
 _QUOTED_CELL = re.compile(r'(?<![^\s,;|])"((?:[^"]|"")*+)(?:"|\Z)')
-_BARE_QUOTES = re.compile(rb'\t"[^"\t\r\n]*"[^"\t\r\n]')
+_BARE_QUOTES = re.compile(rb'\t"[^"\t\r\n]+"[^"\t\r\n]')
 
 
 @dataclass(frozen=True)
