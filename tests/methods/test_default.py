@@ -159,7 +159,7 @@ def test_resolution_and_least_size_steer_the_number():
 
 @pytest.mark.parametrize(
     ("inside", "degree", "signal", "seed"),
-    [(0.32, 20, None, 0), (0.55, 6, None, 0), (0.3, 10, 0.8, 2), (0.3, 10, 0.8, 4)],
+    [(0.32, 20, None, 0), (0.55, 6, None, 0), *((0.3, 10, 0.8, seed) for seed in (0, 2, 4))],
 )
 def test_confidence_is_a_probability_on_planted_graphs(inside, degree, signal, seed):
     graph, groups = planted_graph(4000, 4, degree, inside, signal, width=32)

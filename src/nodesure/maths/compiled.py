@@ -29,6 +29,6 @@ def by_spans(work: Callable[[slice], np.ndarray], n_rows: int, least: int) -> np
     """Joins what `work` gives for a span of the rows per thread, of at least `least` rows."""
     count = int(np.clip(n_rows // max(least, 1), 1, torch.get_num_threads()))
     if count == 1:
-        return work(slice(None))
+        return work(slice(0, n_rows))
     bounds = np.linspace(0, n_rows, count + 1).astype(int)
     return np.concatenate(in_threads(work, map(slice, bounds[:-1], bounds[1:])))

@@ -7,10 +7,10 @@ import numpy as np
 import scipy.sparse as sp
 
 from nodesure.arrays import Floats
-from nodesure.maths.compiled import compiled, in_threads
+from nodesure.maths.compiled import by_spans, compiled
 
 Parts = tuple[np.ndarray, np.ndarray, Floats]  # the rows' starts, the columns and the values
-BATCH_ENTRIES = 2**19
+THREAD_ENTRIES = 2**18  # fewer are not worth a thread
 
 
 def parts_of(matrix: sp.csr_array) -> Parts:
@@ -19,12 +19,12 @@ def parts_of(matrix: sp.csr_array) -> Parts:
 
 def by_rows(kernel: Callable[..., np.ndarray], matrix: sp.csr_array, *more: Any) -> np.ndarray:
     """Joins what `kernel(first, last, parts, *more)` gives for spans of rows, on every core."""
-    bounds = np.linspace(0, matrix.shape[0], 2 + matrix.nnz // BATCH_ENTRIES).astype(int)
 
-    def batch(first: int, last: int) -> np.ndarray:
-        return kernel(first, last, parts_of(matrix), *more)
+    def batch(span: slice) -> np.ndarray:
+        return kernel(span.start, span.stop, parts_of(matrix), *more)
 
-    return np.concatenate(in_threads(batch, bounds[:-1], bounds[1:]))
+    n_rows = matrix.shape[0]
+    return by_spans(batch, n_rows, n_rows * THREAD_ENTRIES // max(matrix.nnz, 1))
 
 
 @compiled
